@@ -6,7 +6,7 @@ ANALYZE_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(ANAL
 ANALYZE_LIBS := $(shell pkg-config --libs $(ANALYZE_PACKAGES) 2>/dev/null) -liberty
 
 # All but main, for the unit tests to link as well.
-ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard analyze/*/*.c))
+ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard analyze/*/*.c analyze/*/*/*.c))
 
 $(BUILD)/obj/analyze/%.o: override CPPFLAGS += $(ANALYZE_CPPFLAGS)
 

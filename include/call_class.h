@@ -2,6 +2,9 @@
 #ifndef P2PTRACE_CALL_CLASS_H
 #define P2PTRACE_CALL_CLASS_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 enum call_class {
     CLASS_QUERY = 1 << 0,        /* changes nothing */
     CLASS_BLOCKING = 1 << 1,     /* may wait for the GPU or for another rank */
@@ -28,5 +31,14 @@ enum call_class {
     CLASS_ONE_SIDED = 1 << 22,   /* acts on a window */
     CLASS_FILE = 1 << 23,        /* acts on a file */
 };
+
+/* Whether such a call shows that the program is getting on. A stuck one can still poll and ask questions. */
+static inline bool call_class_is_progress(uint32_t classes)
+{
+    const uint32_t work = CLASS_BLOCKING | CLASS_QUEUED | CLASS_ALLOCATE | CLASS_FREE | CLASS_COPY |
+                          CLASS_SET | CLASS_LAUNCH | CLASS_COLLECTIVE | CLASS_LIFECYCLE | CLASS_SEND |
+                          CLASS_RECEIVE | CLASS_NONBLOCKING | CLASS_ONE_SIDED | CLASS_FILE;
+    return (classes & work) != 0 && (classes & CLASS_POLL) == 0;
+}
 
 #endif

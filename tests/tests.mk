@@ -3,10 +3,7 @@
 UNIT_TESTS :=
 TEST_PROGRAMS := sim-tests
 
-include tests/analyze.mk
--include tests/mpi.mk
--include tests/nccl.mk
-include tests/recorder.mk
+include $(filter-out tests/tests.mk,$(sort $(wildcard tests/*.mk)))
 include tests/bench/bench.mk
 include tests/gpu/gpu.mk
 include tests/tools/lint.mk

@@ -2,8 +2,6 @@
 
 #include "analyze/model/cuda_errors.h"
 
-#include <string.h>
-
 /* A runtime launch and the driver launch inside it are one kernel. */
 static bool is_outermost_of_cuda(const struct thread *thread, const struct call *call)
 {
@@ -53,16 +51,6 @@ struct place model_place(const struct model *model, const struct call *call)
     return reader_stack(model->reader, call->site)->place;
 }
 
-static bool is_blind_to_runtime(const struct reader *reader)
-{
-    for (guint i = 0; i < reader->blind_spots->len; i++) {
-        if (strcmp(g_array_index(reader->blind_spots, struct blind_spot, i).layer, "cuda-runtime") == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 enum origin model_origin(const struct model *model, const struct call *call)
 {
     if (module_is_vendors(call->site->module)) {
@@ -75,5 +63,6 @@ enum origin model_origin(const struct model *model, const struct call *call)
     bool through_other_code =
         stack->frames->len > 0 &&
         g_array_index(stack->frames, struct frame, 0).offset != stack->place.caller.offset;
-    return through_other_code || is_blind_to_runtime(model->reader) ? ORIGIN_UNSEEN_RUNTIME : ORIGIN_PROGRAM;
+    return through_other_code || reader_is_blind_to(model->reader, "cuda-runtime") ? ORIGIN_UNSEEN_RUNTIME
+                                                                                   : ORIGIN_PROGRAM;
 }

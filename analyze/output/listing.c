@@ -82,7 +82,6 @@ static void print_stack(const struct listing *listing, const struct call *call, 
 
 static void print_call(struct listing *listing, struct reader *reader, const struct call *call)
 {
-    reader_load_buffers(reader, call->payload);
     g_autofree char *text = call_describe(call);
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "[%d", reader->process->rank);

@@ -108,7 +108,6 @@ static void add_stop(struct report *report, const struct model *model, const cha
     stop->entry.job = job;
     stop->entry.place = place;
     if (call->site) {
-        reader_load_buffers(model->reader, call->payload);
         stop->call = call_describe(call);
     }
 }

@@ -85,7 +85,6 @@ void finding_cite(const struct inquiry *inquiry, struct finding *finding, const 
     evidence->text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (call) {
-        reader_load_buffers(inquiry->model->reader, call->payload);
         evidence->call = call_describe(call);
         evidence->place = model_place(inquiry->model, call);
     }

@@ -34,20 +34,28 @@ const char *call_async_error(const struct call *call)
     return strcmp(name, "ncclSuccess") == 0 || strcmp(name, "ncclInProgress") == 0 ? NULL : name;
 }
 
+static json_t *parse_once(json_t **parsed, const char *text)
+{
+    if (!*parsed) {
+        /* One stray byte in a kernel's name should not cost the other arguments. */
+        g_autofree char *valid = g_utf8_make_valid(text ? text : "{}", -1);
+        *parsed = json_loads(valid, 0, NULL);
+        if (!json_is_object(*parsed)) {
+            json_decref(*parsed);
+            *parsed = json_null();
+        }
+    }
+    return *parsed;
+}
+
 json_t *call_args(const struct call *call)
 {
-    struct payload *payload = call->payload;
-    if (!payload->args) {
-        /* One stray byte in a kernel's name should not cost the other arguments. */
-        g_autofree char *valid = g_utf8_make_valid(payload->args_text, -1);
-        json_t *args = json_loads(valid, 0, NULL);
-        if (!json_is_object(args)) {
-            json_decref(args);
-            args = json_null();
-        }
-        payload->args = args;
-    }
-    return payload->args;
+    return parse_once(&call->payload->args, call->payload->args_text);
+}
+
+json_t *call_details(const struct call *call)
+{
+    return parse_once(&call->payload->details, call->payload->details_text);
 }
 
 int call_int(const struct call *call, const char *parameter, int fallback)
@@ -61,10 +69,50 @@ const char *call_string(const struct call *call, const char *parameter)
     return json_string_value(json_object_get(call_args(call), parameter));
 }
 
+uint64_t value_handle(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    return text && g_str_has_prefix(text, "0x") ? g_ascii_strtoull(text, NULL, 16) : 0;
+}
+
 uint64_t call_handle(const struct call *call, const char *parameter)
 {
-    const char *text = call_string(call, parameter);
-    return text && g_str_has_prefix(text, "0x") ? g_ascii_strtoull(text, NULL, 16) : 0;
+    return value_handle(json_object_get(call_args(call), parameter));
+}
+
+int64_t detail_int(const struct call *call, const char *key, int64_t fallback)
+{
+    const json_t *value = json_object_get(call_details(call), key);
+    return json_is_integer(value) ? json_integer_value(value) : fallback;
+}
+
+uint64_t detail_handle(const struct call *call, const char *key)
+{
+    return value_handle(json_object_get(call_details(call), key));
+}
+
+const char *detail_string(const struct call *call, const char *key)
+{
+    return json_string_value(json_object_get(call_details(call), key));
+}
+
+const struct buffer *call_buffer(const struct call *call, const char *role)
+{
+    for (int i = 0; i < call->payload->buffer_count; i++) {
+        if (strcmp(call->payload->buffers[i].role, role) == 0) {
+            return &call->payload->buffers[i];
+        }
+    }
+    return NULL;
+}
+
+const char *memory_kind_name(enum journal_memory_kind kind)
+{
+    static const char *const names[] = {
+        [MEMORY_UNKNOWN] = "unknown", [MEMORY_HOST] = "host",       [MEMORY_PINNED] = "pinned",
+        [MEMORY_DEVICE] = "device",   [MEMORY_MANAGED] = "managed", [MEMORY_IN_PLACE] = "in_place",
+    };
+    return names[kind];
 }
 
 int64_t call_result_kind(const struct call *call)

@@ -2,7 +2,8 @@
 #ifndef P2PTRACE_ANALYZE_CALL_H
 #define P2PTRACE_ANALYZE_CALL_H
 
-#include "include/call_class.h"
+#include "include/call_table.h"
+#include "include/journal.h"
 
 #include <glib.h>
 #include <jansson.h>
@@ -10,7 +11,8 @@
 #include <stdint.h>
 
 enum {
-    NO_DEVICE = -1
+    NO_DEVICE = -1,
+    UNKNOWN_SIZE = -1,
 };
 
 enum api {
@@ -32,26 +34,37 @@ struct site {
     int64_t stack;
     bool has_stack;
     bool stack_complete;
+    bool fortran;  /* known for MPI; for other calls, ask the stack's frames */
+    int64_t calls; /* these two include dropped calls */
+    int64_t total_ns;
 };
 
 struct buffer {
     const char *role;
-    const char *kind;
+    enum journal_memory_kind kind;
+    enum buffer_access access;
     int device;
+    uint64_t address;
+    int64_t bytes;       /* or UNKNOWN_SIZE */
+    uint64_t allocation; /* that held it by the driver's word; 0 for none */
+    int64_t allocation_bytes;
 };
 
 /* The arguments and the outcome, shared by calls that repeat them. */
 struct payload {
     int64_t id;
     char *args_text;
-    json_t *args; /* parsed on first use */
+    char *details_text;
+    json_t *args; /* this and the details are parsed on first use */
+    json_t *details;
     int result;
     const char *result_name; /* null if the result has no name */
     bool failed;
     bool unwound;     /* left by an exception or longjmp: finished, but with no result */
     uint64_t context; /* current during the call; 0 for none */
     int device;       /* that context's */
-    GArray *buffers;  /* of struct buffer; null before reader_load_buffers */
+    int buffer_count;
+    struct buffer *buffers;
 };
 
 /* Zeroed memory stands for "no such call": test the site. */
@@ -63,6 +76,7 @@ struct call {
     const struct site *site;
     struct payload *payload;
     int64_t repeats;
+    int64_t sequence; /* on its communicator; 0 for none */
     int64_t start_ns;
     int64_t end_ns;
     int64_t superseded_ns; /* 0 while what the call set up still holds */
@@ -86,6 +100,20 @@ json_t *call_args(const struct call *call);
 int call_int(const struct call *call, const char *parameter, int fallback);
 uint64_t call_handle(const struct call *call, const char *parameter);
 const char *call_string(const struct call *call, const char *parameter);
+
+/* The same for the facts that are no parameters, such as comm_id. */
+json_t *call_details(const struct call *call);
+int64_t detail_int(const struct call *call, const char *key, int64_t fallback);
+uint64_t detail_handle(const struct call *call, const char *key);
+const char *detail_string(const struct call *call, const char *key);
+
+/* The number in a value such as "0x7f00"; otherwise 0. */
+uint64_t value_handle(const json_t *value);
+
+/* Null if the call has no such buffer. */
+const struct buffer *call_buffer(const struct call *call, const char *role);
+/* As the buffers view has it. */
+const char *memory_kind_name(enum journal_memory_kind kind);
 
 /* Equal for two results of one function that mean the same: MPICH makes up a new code for each error. */
 int64_t call_result_kind(const struct call *call);

@@ -8,16 +8,16 @@ static void append_value(GString *text, json_t *value, const struct payload *pay
 
 static void append_buffer_kind(GString *text, const char *role, const struct payload *payload)
 {
-    for (guint i = 0; payload->buffers && i < payload->buffers->len; i++) {
-        const struct buffer *buffer = &g_array_index(payload->buffers, struct buffer, i);
+    for (int i = 0; i < payload->buffer_count; i++) {
+        const struct buffer *buffer = &payload->buffers[i];
         /* MPI_IN_PLACE speaks for itself. */
-        if (strcmp(buffer->role, role) != 0 || strcmp(buffer->kind, "in_place") == 0) {
+        if (strcmp(buffer->role, role) != 0 || buffer->kind == MEMORY_IN_PLACE) {
             continue;
         }
-        if (buffer->device != NO_DEVICE && strcmp(buffer->kind, "device") == 0) {
+        if (buffer->device != NO_DEVICE && buffer->kind == MEMORY_DEVICE) {
             g_string_append_printf(text, "<device %d>", buffer->device);
         } else {
-            g_string_append_printf(text, "<%s>", buffer->kind);
+            g_string_append_printf(text, "<%s>", memory_kind_name(buffer->kind));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include "analyze/base/table.h"
 #include "analyze/base/text.h"
+#include "analyze/trace/tables.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,10 +10,10 @@
 static void free_payload(void *data)
 {
     struct payload *payload = data;
-    if (payload->buffers) {
-        g_array_unref(payload->buffers);
-    }
+    g_free(payload->buffers);
     json_decref(payload->args);
+    json_decref(payload->details);
+    g_free(payload->details_text);
     g_free(payload->args_text);
     g_free(payload);
 }
@@ -22,114 +23,6 @@ static void free_stack(void *data)
     struct stack *stack = data;
     g_array_unref(stack->frames);
     g_free(stack);
-}
-
-static int column_device(sqlite3_stmt *row, int column)
-{
-    int device = sqlite3_column_int(row, column);
-    return column_is_null(row, column) || device < 0 ? NO_DEVICE : device;
-}
-
-static void read_blind_spot(sqlite3_stmt *row, void *data)
-{
-    struct blind_spot spot = {column_name_or(row, 0, "?"), column_name_or(row, 1, "no reason is on record")};
-    g_array_append_val(((struct reader *)data)->blind_spots, spot);
-}
-
-static void read_gpu(sqlite3_stmt *row, void *data)
-{
-    struct gpu gpu = {column_name_or(row, 1, "UUID unknown"), column_name_or(row, 2, "PCI id unknown")};
-    table_set(((struct reader *)data)->gpus, sqlite3_column_int64(row, 0), g_memdup2(&gpu, sizeof gpu));
-}
-
-static void read_module(sqlite3_stmt *row, void *data)
-{
-    const char *build_id = column_name(row, 2);
-    struct module module = {
-        .id = sqlite3_column_int64(row, 0),
-        .path = column_name_or(row, 1, "?"),
-        .build_id = build_id && *build_id ? build_id : NULL,
-        .file_size = sqlite3_column_int64(row, 3),
-        .file_mtime_ns = sqlite3_column_int64(row, 4),
-        .note = column_name(row, 5),
-    };
-    table_set(((struct reader *)data)->modules, module.id, g_memdup2(&module, sizeof module));
-}
-
-static struct module *column_module(const struct reader *reader, sqlite3_stmt *row, int column)
-{
-    return column_is_null(row, column) ? NULL : table_get(reader->modules, sqlite3_column_int64(row, column));
-}
-
-static enum api parse_api(const char *name)
-{
-    static const char *const names[] = {
-        [API_RUNTIME] = "cuda", [API_DRIVER] = "cuda-driver", [API_MPI] = "mpi", [API_NCCL] = "nccl"};
-    for (size_t api = API_RUNTIME; api < G_N_ELEMENTS(names); api++) {
-        if (g_strcmp0(name, names[api]) == 0) {
-            return (enum api)api;
-        }
-    }
-    return API_OTHER;
-}
-
-static void read_site(sqlite3_stmt *row, void *data)
-{
-    struct reader *reader = data;
-    const struct module *module = column_module(reader, row, 4);
-    struct site site = {
-        .id = sqlite3_column_int64(row, 0),
-        .api = parse_api(column_name(row, 1)),
-        .name = column_name_or(row, 2, "?"),
-        .symbol = column_name_or(row, 3, "?"),
-        .module = module ? module->path : NULL,
-        .classes = (uint32_t)sqlite3_column_int64(row, 5),
-        .stack = sqlite3_column_int64(row, 6),
-        .has_stack = !column_is_null(row, 6),
-        .stack_complete = sqlite3_column_int(row, 7) != 0,
-    };
-    table_set(reader->sites, site.id, g_memdup2(&site, sizeof site));
-}
-
-static void read_payload(sqlite3_stmt *row, void *data)
-{
-    const char *args = (const char *)sqlite3_column_text(row, 1);
-    struct payload payload = {
-        .id = sqlite3_column_int64(row, 0),
-        .args_text = g_strdup(args ? args : "{}"),
-        .result = sqlite3_column_int(row, 2),
-        .result_name = column_name(row, 3),
-        .failed = sqlite3_column_int(row, 4) != 0,
-        .unwound = sqlite3_column_int(row, 7) != 0,
-        .context = (uint64_t)sqlite3_column_int64(row, 5),
-        .device = column_device(row, 6),
-    };
-    table_set(((struct reader *)data)->payloads, payload.id, g_memdup2(&payload, sizeof payload));
-}
-
-static bool load_tables(struct reader *reader)
-{
-    static const struct {
-        const char *sql;
-        row_handler *read;
-    } tables[] = {
-        {"SELECT layer, reason FROM blind_spot WHERE process = ?1", read_blind_spot},
-        {"SELECT device, uuid, pci FROM gpu WHERE process = ?1", read_gpu},
-        {"SELECT id, path, build_id, file_size, file_mtime_ns, note FROM module WHERE process = ?1",
-         read_module},
-        {"SELECT id, api, name, symbol, module, classes, stack, stack_complete FROM site WHERE process = ?1",
-         read_site},
-        {"SELECT id, args, result, result_name, failed, context, device,"
-         " result IS NULL AND details LIKE '%\"unwound\":true%' FROM payload WHERE process = ?1",
-         read_payload},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        if (!database_each_row(reader->db, tables[i].sql, reader->process->id, tables[i].read, reader,
-                               &reader->error)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static bool prepare(struct reader *reader, sqlite3_stmt **statement, const char *sql)
@@ -146,12 +39,11 @@ static bool prepare_queries(struct reader *reader)
     return prepare(reader, &reader->frames,
                    "SELECT module, offset, inlined, function, file, line FROM frame"
                    " WHERE process = ?1 AND stack = ?2 ORDER BY level") &&
-           prepare(reader, &reader->buffers,
-                   "SELECT role, kind, device FROM buffer WHERE process = ?1 AND payload = ?2 ORDER BY "
-                   "position") &&
-           prepare(reader, &reader->calls,
-                   "SELECT id, parent, depth, thread, site, payload, repeats, start_ns, end_ns, superseded_ns"
-                   " FROM call WHERE process = ?1 AND id BETWEEN ?2 AND ?3 ORDER BY id") &&
+
+           prepare(
+               reader, &reader->calls,
+               "SELECT id, parent, depth, thread, site, payload, repeats, start_ns, end_ns, superseded_ns,"
+               " sequence FROM call WHERE process = ?1 AND id BETWEEN ?2 AND ?3 ORDER BY id") &&
            sqlite3_bind_int64(reader->calls, 2, reader->process->first_call) == SQLITE_OK &&
            sqlite3_bind_int64(reader->calls, 3, reader->process->last_call) == SQLITE_OK;
 }
@@ -160,12 +52,14 @@ static void close_reader(struct reader *reader)
 {
     sqlite3_finalize(reader->calls);
     sqlite3_finalize(reader->frames);
-    sqlite3_finalize(reader->buffers);
     g_hash_table_unref(reader->stacks);
     g_hash_table_unref(reader->payloads);
     g_hash_table_unref(reader->sites);
     g_hash_table_unref(reader->modules);
     g_hash_table_unref(reader->gpus);
+    g_hash_table_unref(reader->environment);
+    g_hash_table_unref(reader->properties);
+    g_array_unref(reader->counters);
     g_array_unref(reader->blind_spots);
     g_clear_error(&reader->error);
 }
@@ -175,6 +69,9 @@ const char *reader_visit(struct trace *trace, struct process *process, reader_vi
     struct reader reader = {
         .process = process,
         .blind_spots = g_array_new(FALSE, FALSE, sizeof(struct blind_spot)),
+        .counters = g_array_new(FALSE, FALSE, sizeof(struct counter)),
+        .properties = g_hash_table_new(g_str_hash, g_str_equal),
+        .environment = g_hash_table_new(g_str_hash, g_str_equal),
         .gpus = table_new(g_free),
         .modules = table_new(g_free),
         .sites = table_new(g_free),
@@ -182,7 +79,7 @@ const char *reader_visit(struct trace *trace, struct process *process, reader_vi
         .stacks = table_new(free_stack),
     };
     reader.db = trace_database(trace, process, &reader.error);
-    if (reader.db && load_tables(&reader) && prepare_queries(&reader)) {
+    if (reader.db && tables_load(&reader) && prepare_queries(&reader)) {
         reader.symbols = database_is_merged(reader.db) ? NULL : trace->symbols;
         visit(&reader, data);
     }
@@ -217,6 +114,7 @@ bool reader_next_call(struct reader *reader, struct call *call)
             .site = table_get(reader->sites, sqlite3_column_int64(row, 4)),
             .payload = table_get(reader->payloads, sqlite3_column_int64(row, 5)),
             .repeats = column_count(row, 6),
+            .sequence = column_count(row, 10),
             .start_ns = column_time(row, 7),
             .finished = !column_is_null(row, 8),
             .end_ns = column_time(row, 8),
@@ -273,18 +171,22 @@ const struct stack *reader_stack(struct reader *reader, const struct site *site)
     return stack;
 }
 
-void reader_load_buffers(struct reader *reader, struct payload *payload)
+const char *reader_property(const struct reader *reader, const char *name)
 {
-    if (payload->buffers) {
-        return;
+    return g_hash_table_lookup(reader->properties, name);
+}
+
+const char *reader_variable(const struct reader *reader, const char *name)
+{
+    return g_hash_table_lookup(reader->environment, name);
+}
+
+bool reader_is_blind_to(const struct reader *reader, const char *layer)
+{
+    for (guint i = 0; i < reader->blind_spots->len; i++) {
+        if (strcmp(g_array_index(reader->blind_spots, struct blind_spot, i).layer, layer) == 0) {
+            return true;
+        }
     }
-    payload->buffers = g_array_new(FALSE, FALSE, sizeof(struct buffer));
-    sqlite3_stmt *row = reader->buffers;
-    sqlite3_bind_int64(row, 2, payload->id);
-    while (step(reader, row)) {
-        struct buffer buffer = {column_name_or(row, 0, "?"), column_name_or(row, 1, "unknown"),
-                                column_device(row, 2)};
-        g_array_append_val(payload->buffers, buffer);
-    }
-    sqlite3_reset(row);
+    return false;
 }

@@ -15,6 +15,16 @@ struct blind_spot {
 struct gpu {
     const char *uuid;
     const char *pci;
+    const char *name;
+};
+
+/* How many collectives, or messages for one peer and tag, were begun on a live communicator. */
+struct counter {
+    uint64_t comm;
+    const char *kind;
+    int peer; /* JOURNAL_NO_PEER or JOURNAL_NO_TAG for none */
+    int tag;
+    int64_t count;
 };
 
 struct stack {
@@ -26,7 +36,10 @@ struct reader {
     const struct process *process;
     sqlite3 *db;
     GArray *blind_spots; /* of struct blind_spot */
-    GHashTable *gpus;    /* by ordinal; this and the following are tables of base/table.h */
+    GArray *counters;
+    GHashTable *properties; /* these two map names to values */
+    GHashTable *environment;
+    GHashTable *gpus; /* by ordinal; this and the following are tables of base/table.h */
     GHashTable *modules;
     GHashTable *sites;
     GHashTable *payloads;
@@ -34,7 +47,6 @@ struct reader {
     struct symbols *symbols; /* null if the file is merged, and has them already */
     sqlite3_stmt *calls;
     sqlite3_stmt *frames;
-    sqlite3_stmt *buffers;
     int64_t broken_calls; /* skipped, because they refer to rows that do not exist */
     GError *error;
 };
@@ -53,6 +65,9 @@ bool reader_next_call(struct reader *reader, struct call *call);
 /* Never null: a site without a stack has one with no frames. */
 const struct stack *reader_stack(struct reader *reader, const struct site *site);
 
-void reader_load_buffers(struct reader *reader, struct payload *payload);
+/* Interned, or null if the process has no such row. */
+const char *reader_property(const struct reader *reader, const char *name);
+const char *reader_variable(const struct reader *reader, const char *name);
+bool reader_is_blind_to(const struct reader *reader, const char *layer);
 
 #endif
