@@ -44,6 +44,8 @@ $(GPU)/ucx-hooks-%: tests/gpu/ucx_hooks.cu | $(GPU)
 $(GPU):
 	mkdir -p $@
 
+include $(filter-out tests/gpu/gpu.mk,$(wildcard tests/gpu/*.mk))
+
 .PHONY: gpu-programs test-gpu
 gpu-programs: all $(GPU_PROGRAMS)
 
