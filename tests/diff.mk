@@ -1,0 +1,25 @@
+# Case D, and the programs that the tests of `p2ptrace diff` compare.
+
+CASES_DIR := $(BUILD)/tests/cases
+DIFF_MPIS := openmpi mpich
+# Not CFLAGS: the tests need these programs' lines.
+DIFF_C_FLAGS = $(LANGUAGE) $(WARNINGS) $(WERROR) -O1 -g -Itests/sim/include -L$(SIM_DIR)
+
+# $(call collective_library,AGE,VERSION,HAS_OFFLOAD): one release of case D's library, for each MPI.
+define collective_library
+$(CASES_DIR)/$1/libhcoll.%.so.1: tests/cases/in_place_hang_library.c $(SIM_LIBRARIES)
+	@mkdir -p $$(@D)
+	mpicc.$$* $$(DIFF_C_FLAGS) -DHAS_OFFLOAD=$3 -shared -fPIC -Wl,--build-id,-soname,$$(@F) $$< -o $$@.$2 -lcuda
+	ln -sf $$(@F).$2 $$@
+endef
+$(eval $(call collective_library,old,4,0))
+$(eval $(call collective_library,new,8,1))
+
+# A RUNPATH, so that LD_LIBRARY_PATH can choose the old release.
+IN_PLACE_HANG_PROGRAMS := $(addprefix $(CASES_DIR)/in-place-hang-,$(DIFF_MPIS))
+$(IN_PLACE_HANG_PROGRAMS): $(CASES_DIR)/in-place-hang-%: tests/cases/in_place_hang.c \
+		$(CASES_DIR)/new/libhcoll.%.so.1 $(CASES_DIR)/old/libhcoll.%.so.1
+	mpicc.$* $(DIFF_C_FLAGS) $< -o $@ $(word 2,$^) -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/new' -lcudart \
+		-Wl,-rpath-link,$(SIM_DIR)
+
+TEST_PROGRAMS += $(IN_PLACE_HANG_PROGRAMS)
