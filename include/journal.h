@@ -110,6 +110,7 @@ enum journal_item_type {
     ITEM_BUFFER,
     ITEM_ARRAY,
     ITEM_LIFETIME,
+    ITEM_KERNEL_POINTER, /* a journal_buffer with a place among the kernel's arguments */
 };
 
 struct journal_item {
@@ -141,6 +142,11 @@ enum journal_memory_kind {
     MEMORY_IN_PLACE,
 };
 
+struct journal_argument_place {
+    uint32_t index;
+    uint32_t offset;
+};
+
 /* Ends after `bytes` unless CUDA knows the allocation. */
 struct journal_buffer {
     struct journal_item item;
@@ -148,7 +154,10 @@ struct journal_buffer {
     uint8_t access; /* enum buffer_access */
     int16_t device; /* -1 for none */
     uint64_t address;
-    uint64_t bytes;
+    union {
+        uint64_t bytes;
+        struct journal_argument_place place;
+    };
     uint64_t allocation;
     uint64_t allocation_bytes;
 };

@@ -5,7 +5,9 @@
 #include "include/calls/cuda_layouts.h"
 #include "interpose/cuda/hooks.h"
 #include "interpose/cuda/kernel_names.h"
+#include "interpose/cuda/kernel_pointers.h"
 #include "interpose/entry/code.h"
+#include "interpose/machine/visible_devices.h"
 #include "interpose/recorder/gpu.h"
 
 /* The vendor's values, which both APIs share. */
@@ -37,7 +39,20 @@ static bool prepare(void *target)
 {
     (void)target;
     gpu_attach();
+    gpu_record_driver();
     return true;
+}
+
+static void describe(struct call *call)
+{
+    const struct call_row *row = call->signature->row;
+    kernel_names_describe(call);
+    if (kernel_is_launched_by(call)) {
+        kernel_pointers_describe(call);
+    } else if ((row->classes & (CLASS_SELECT | CLASS_ALLOCATE | CLASS_LIFECYCLE)) != 0 ||
+               row->effects[0].kind == OBJECT_DEVICE_COUNT) {
+        visible_devices_look();
+    }
 }
 
 static enum outcome judge(const struct call *call, int result)
@@ -56,7 +71,7 @@ const struct api cuda_runtime_api = {
     .row_count = ARRAY_LENGTH(runtime_rows),
     .absent_result = CUDA_ERROR_NO_DEVICE,
     .prepare = prepare,
-    .describe = kernel_names_describe,
+    .describe = describe,
     .judge = judge,
 };
 
@@ -68,6 +83,6 @@ const struct api cuda_driver_api = {
     .is_cuda_driver = true,
     .absent_result = CUDA_ERROR_NO_DEVICE,
     .prepare = prepare,
-    .describe = kernel_names_describe,
+    .describe = describe,
     .judge = judge,
 };

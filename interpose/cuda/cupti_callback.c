@@ -56,8 +56,7 @@ static uint64_t begin(uint32_t code, const struct cupti_callback_data *data, str
     if (call == NULL) {
         return 0;
     }
-    if ((call->signature->row->classes & CLASS_LAUNCH) != 0 && call->signature->has_api_values &&
-        data->kernel != NULL) {
+    if (kernel_is_launched_by(call) && data->kernel != NULL) {
         kernel_names_set(call, data->kernel);
     }
     return call->token;

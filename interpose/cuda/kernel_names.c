@@ -4,13 +4,14 @@
 #include "interpose/base/map.h"
 #include "interpose/base/memory.h"
 #include "interpose/cuda/hooks.h"
+#include "interpose/cuda/kernel_layouts.h"
 #include "interpose/journal/facts.h"
 #include "interpose/recorder/gpu.h"
 
 /* For drivers before 12.3, which cannot be asked: the name under which each handle was obtained. */
 static PROCESS_LOCAL struct map obtained;
 
-static size_t kernel_index(const struct call *call)
+size_t kernel_index(const struct call *call)
 {
     for (size_t i = 0; i < call->signature->count; i++) {
         if (call->signature->values[i].type == TYPE_KERNEL) {
@@ -64,6 +65,7 @@ static void remember_name(struct call *call)
     uint64_t name = call->record->values[call->signature->count - 1];
     lock_acquire();
     map_put(&obtained, call->record->values[0], journal_is_text(name) ? name : 0);
+    kernel_layout_forget(call->record->values[0]);
     lock_release();
 }
 

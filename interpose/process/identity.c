@@ -159,11 +159,6 @@ static void record_birth(void)
     original[strcspn(original, "\n")] = '\0';
     fact_property(SECTION_PROCESS, "boot_id", original);
 
-    struct stat namespace;
-    if (stat("/proc/self/ns/pid", &namespace) == 0) {
-        fact_number(SECTION_PROPERTY, "namespace.pid", (int64_t) namespace.st_ino);
-    }
-
     /* The second field is the program's name, which may hold spaces and brackets. */
     text_file_read("/proc/self/stat", original, sizeof original);
     char *field = strrchr(original, ')');
@@ -173,6 +168,33 @@ static void record_birth(void)
     if (field != NULL) {
         field[1 + strcspn(field + 1, " ")] = '\0';
         fact_property(SECTION_PROCESS, "birth", field + 1);
+    }
+}
+
+static void record_namespaces(void)
+{
+    static const char *const kinds[] = {"pid", "ipc", "mnt", "net", "user"};
+    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+        char text[sizeof "/proc/self/ns/user"];
+        struct stat status;
+        snprintf(text, sizeof text, "/proc/self/ns/%s", kinds[i]);
+        if (stat(text, &status) == 0) {
+            snprintf(text, sizeof text, "namespace.%s", kinds[i]);
+            fact_number(SECTION_PROPERTY, text, (int64_t)status.st_ino);
+        }
+    }
+}
+
+/* The group that decides which GPUs may be opened: version 1's for devices, else version 2's only one. */
+static void record_cgroup(void)
+{
+    text_file_read("/proc/self/cgroup", original, sizeof original);
+    char *line = strstr(original, ":devices:");
+    line = line != NULL ? line : strstr(original, "0::");
+    char *path = line == NULL ? NULL : strchr(line, '/');
+    if (path != NULL) {
+        path[strcspn(path, "\n")] = '\0';
+        fact_property(SECTION_PROPERTY, "cgroup", path);
     }
 }
 
@@ -199,6 +221,8 @@ void identity_record(const struct launcher *launcher, const char *host, const ch
     record_if_known("launcher_size", launcher->size);
     record_if_known("local_rank", launcher->local_rank);
     record_birth();
+    record_namespaces();
+    record_cgroup();
     fact_property(SECTION_PROPERTY, "p2ptrace.version", P2PTRACE_VERSION);
     record_command();
     record_environment();

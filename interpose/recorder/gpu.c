@@ -7,15 +7,21 @@
 #include "interpose/base/map.h"
 #include "interpose/base/memory.h"
 #include "interpose/journal/facts.h"
+#include "interpose/machine/visible_devices.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 /* The vendor's values. */
 enum {
     CUDA_SUCCESS = 0,
+    CUDA_ERROR_INVALID_VALUE = 1,
     CUDA_ERROR_NOT_INITIALIZED = 3,
     CUDA_ERROR_STUB_LIBRARY = 34,
     CUDA_ERROR_NO_DEVICE = 100,
+    CUDA_ERROR_NOT_SUPPORTED = 801,
     MEMORY_TYPE_HOST = 1,
     POINTER_MEMORY_TYPE = 2,
     POINTER_IS_MANAGED = 8,
@@ -36,12 +42,18 @@ static struct {
     int (*get_pointer_attributes)(unsigned count, const int *attributes, void **values, uint64_t address);
     int (*get_function_name)(const char **name, uint64_t function);
     int (*get_kernel_name)(const char **name, uint64_t kernel);
+    int (*get_function_parameter)(uint64_t function, size_t index, size_t *offset, size_t *size);
+    int (*get_kernel_parameter)(uint64_t kernel, size_t index, size_t *offset, size_t *size);
 } driver;
+
+/* A forked child inherits this. */
+static pid_t started_by;
 
 bool gpu_attached;
 
 static PROCESS_LOCAL struct {
     struct map contexts; /* journal_context by handle: the latest, since handles are reused */
+    bool has_driver;
     bool has_gpus;
 } recorded;
 
@@ -53,6 +65,8 @@ void gpu_attach(void)
     }
     (void)LOADER_BIND(driver.get_function_name, library, "cuFuncGetName");
     (void)LOADER_BIND(driver.get_kernel_name, library, "cuKernelGetName");
+    (void)LOADER_BIND(driver.get_function_parameter, library, "cuFuncGetParamInfo");
+    (void)LOADER_BIND(driver.get_kernel_parameter, library, "cuKernelGetParamInfo");
     bool bound = LOADER_BIND(driver.get_version, library, "cuDriverGetVersion") &&
                  LOADER_BIND(driver.get_count, library, "cuDeviceGetCount") &&
                  LOADER_BIND(driver.get_name, library, "cuDeviceGetName") &&
@@ -64,6 +78,29 @@ void gpu_attach(void)
                  LOADER_BIND(driver.get_device, library, "cuCtxGetDevice") &&
                  LOADER_BIND(driver.get_pointer_attributes, library, "cuPointerGetAttributes");
     __atomic_store_n(&gpu_attached, bound, __ATOMIC_RELEASE);
+}
+
+void gpu_record_driver(void)
+{
+    static char path[PATH_MAX];
+    if (!gpu_is_attached() || __atomic_exchange_n(&recorded.has_driver, true, __ATOMIC_RELAXED)) {
+        return;
+    }
+    struct loaded_file file;
+    if (loader_file_at((uintptr_t)driver.get_version, &file)) {
+        fact_property(SECTION_PROPERTY, "cuda.library", realpath(file.path, path) != NULL ? path : file.path);
+    }
+    int version = 0;
+    int result = driver.get_version(&version);
+    if (result == CUDA_SUCCESS) {
+        fact_number(SECTION_PROPERTY, "cuda.driver_version", version);
+    } else if (result == CUDA_ERROR_STUB_LIBRARY) {
+        fact_property(SECTION_PROPERTY, "cuda.library_is_stub", "yes");
+    }
+    pid_t starter = __atomic_load_n(&started_by, __ATOMIC_RELAXED);
+    if (starter != 0 && starter != getpid()) {
+        fact_property(SECTION_PROPERTY, "cuda.forked_after_start", "yes");
+    }
 }
 
 /* As nvidia-smi prints it. */
@@ -96,10 +133,9 @@ static void record_gpus(void)
         __atomic_exchange_n(&recorded.has_gpus, true, __ATOMIC_RELAXED)) {
         return;
     }
-    int version = 0;
-    if (driver.get_version(&version) == CUDA_SUCCESS) {
-        fact_number(SECTION_PROPERTY, "cuda.driver_version", version);
-    }
+    gpu_record_driver();
+    __atomic_store_n(&started_by, getpid(), __ATOMIC_RELAXED);
+    visible_devices_note_start();
     for (int device = 0; device < count; device++) {
         const struct journal_gpu gpu = {.device = device,
                                         .uuid = uuid_text(device),
@@ -179,4 +215,25 @@ const char *gpu_kernel_name(uint64_t handle)
                  (driver.get_kernel_name(&name, handle) == CUDA_SUCCESS ||
                   driver.get_function_name(&name, handle) == CUDA_SUCCESS);
     return named ? name : NULL;
+}
+
+enum gpu_answer gpu_kernel_parameter(uint64_t handle, size_t index, size_t *offset, size_t *size)
+{
+    if (driver.get_kernel_parameter == NULL || driver.get_function_parameter == NULL) {
+        return GPU_TOO_OLD;
+    }
+    int result = driver.get_kernel_parameter(handle, index, offset, size);
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE) {
+        result = driver.get_function_parameter(handle, index, offset, size);
+    }
+    switch (result) {
+    case CUDA_SUCCESS:
+        return GPU_ANSWERED;
+    case CUDA_ERROR_INVALID_VALUE:
+        return GPU_NO_MORE;
+    case CUDA_ERROR_NOT_SUPPORTED:
+        return GPU_TOO_OLD;
+    default:
+        return GPU_REFUSED;
+    }
 }

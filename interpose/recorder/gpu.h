@@ -7,6 +7,9 @@
 /* Finds the driver, if the program has loaded it. Not under the lock. */
 void gpu_attach(void);
 
+/* Puts on record, once, which driver is attached and whether a parent process had started it. */
+void gpu_record_driver(void);
+
 extern bool gpu_attached;
 
 static inline bool gpu_is_attached(void)
@@ -28,5 +31,15 @@ bool gpu_classify(struct journal_buffer *buffer);
 
 /* Null if the driver does not know the handle, or is too old to say. */
 const char *gpu_kernel_name(uint64_t handle);
+
+enum gpu_answer {
+    GPU_ANSWERED,
+    GPU_NO_MORE, /* the index is past the last */
+    GPU_REFUSED,
+    GPU_TOO_OLD,
+};
+
+/* Once attached. */
+enum gpu_answer gpu_kernel_parameter(uint64_t handle, size_t index, size_t *offset, size_t *size);
 
 #endif

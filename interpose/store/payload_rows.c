@@ -5,6 +5,8 @@
 #include "include/hash.h"
 #include "interpose/store/arguments.h"
 
+#include <stdio.h>
+
 enum {
     RECENT_PAYLOADS = 1 << 15
 };
@@ -116,6 +118,18 @@ static void insert_buffer(const struct payload_rows *rows, const struct journal_
                has_allocation ? (int64_t)buffer->allocation_bytes : SQL_NULL);
 }
 
+static void insert_kernel_pointer(const struct payload_rows *rows, struct journal_buffer pointer,
+                                  int64_t position)
+{
+    char role[sizeof "arg4294967295+4294967295"];
+    int length = snprintf(role, sizeof role, "arg%u", pointer.place.index);
+    if (pointer.place.offset != 0) {
+        snprintf(role + length, sizeof role - (size_t)length, "+%u", pointer.place.offset);
+    }
+    pointer.bytes = JOURNAL_UNKNOWN_SIZE;
+    insert_buffer(rows, &pointer, role, position);
+}
+
 static void insert_buffers(const struct payload_rows *rows, const struct journal_signature *signature,
                            const struct journal_call *call, bool has_results)
 {
@@ -126,6 +140,9 @@ static void insert_buffers(const struct payload_rows *rows, const struct journal
             (has_results || (signature->values[item->value].flags & VALUE_RESULT) == 0)) {
             const char *role = reader_text(rows->reader, signature->values[item->value].name);
             insert_buffer(rows, (const struct journal_buffer *)item, role, position++);
+        } else if (item->type == ITEM_KERNEL_POINTER &&
+                   item->words >= journal_words(sizeof(struct journal_buffer))) {
+            insert_kernel_pointer(rows, *(const struct journal_buffer *)item, position++);
         }
     }
 }

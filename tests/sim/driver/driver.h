@@ -203,6 +203,7 @@ CUresult capture_forbid_unsafe_call(void);
 
 /* modules.c */
 
+size_t parameter_offset(const struct p2psim_image *image, size_t index);
 /* Accepts a CUkernel too, as the launch calls do. */
 CUresult function_image(CUfunction function, CUcontext context, const struct p2psim_image **image);
 

@@ -60,6 +60,23 @@ static void **copy_arguments(void *const *arguments, const size_t *sizes)
     return copies;
 }
 
+static CUresult unpack(void *const *option, const struct p2psim_image *image, void **arguments)
+{
+    char *buffer = NULL;
+    const size_t *bytes = NULL;
+    for (; option[0] != CU_LAUNCH_PARAM_END; option += 2) {
+        REQUIRE(option[0] == CU_LAUNCH_PARAM_BUFFER_POINTER || option[0] == CU_LAUNCH_PARAM_BUFFER_SIZE);
+        buffer = option[0] == CU_LAUNCH_PARAM_BUFFER_POINTER ? option[1] : buffer;
+        bytes = option[0] == CU_LAUNCH_PARAM_BUFFER_SIZE ? option[1] : bytes;
+    }
+    REQUIRE(buffer && bytes);
+    for (size_t i = 0; image->parameter_sizes[i] > 0; i++) {
+        REQUIRE(parameter_offset(image, i) + image->parameter_sizes[i] <= *bytes);
+        arguments[i] = buffer + parameter_offset(image, i);
+    }
+    return CUDA_SUCCESS;
+}
+
 CUresult sim_cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
                             unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
                             unsigned sharedMemBytes __attribute__((unused)), CUstream hStream,
@@ -73,8 +90,11 @@ CUresult sim_cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, 
     uint64_t threads = (uint64_t)blockDimX * blockDimY * blockDimZ;
     TRY(stream_resolve(&hStream));
     TRY(function_image(f, hStream->context, &work.image));
+    void *unpacked[P2PSIM_MAX_PARAMETERS];
     if (extra) {
-        return CUDA_ERROR_NOT_SUPPORTED;
+        REQUIRE(!kernelParams);
+        TRY(unpack(extra, work.image, unpacked));
+        work.launch.arguments = kernelParams = unpacked;
     }
     REQUIRE(gridDimX && gridDimY && gridDimZ && threads > 0 && threads <= MAX_THREADS_PER_BLOCK);
     REQUIRE(kernelParams || work.image->parameter_sizes[0] == 0);

@@ -68,18 +68,24 @@ static size_t aligned_for(size_t offset, size_t size)
     return round_up(offset, lowest_bit < sizeof(void *) ? lowest_bit : sizeof(void *));
 }
 
-static CUresult get_parameter(const void *handle, enum kind kind, size_t index, size_t *offset, size_t *size)
+size_t parameter_offset(const struct p2psim_image *image, size_t index)
 {
-    TRY(handle_check(handle, kind));
-    const size_t *sizes = ((const struct code *)handle)->image->parameter_sizes;
-    REQUIRE(offset && index < P2PSIM_MAX_PARAMETERS && sizes[index] > 0);
+    const size_t *sizes = image->parameter_sizes;
     size_t end = 0;
     for (size_t i = 0; i < index; i++) {
         end = aligned_for(end, sizes[i]) + sizes[i];
     }
-    *offset = aligned_for(end, sizes[index]);
+    return aligned_for(end, sizes[index]);
+}
+
+static CUresult get_parameter(const void *handle, enum kind kind, size_t index, size_t *offset, size_t *size)
+{
+    TRY(handle_check(handle, kind));
+    const struct p2psim_image *image = ((const struct code *)handle)->image;
+    REQUIRE(offset && index < P2PSIM_MAX_PARAMETERS && image->parameter_sizes[index] > 0);
+    *offset = parameter_offset(image, index);
     if (size) {
-        *size = sizes[index];
+        *size = image->parameter_sizes[index];
     }
     return CUDA_SUCCESS;
 }

@@ -33,6 +33,9 @@ typedef void (*CUhostFn)(void *userData);
 
 #define CU_STREAM_LEGACY ((CUstream)1)
 #define CU_STREAM_PER_THREAD ((CUstream)2)
+#define CU_LAUNCH_PARAM_END ((void *)0)
+#define CU_LAUNCH_PARAM_BUFFER_POINTER ((void *)1)
+#define CU_LAUNCH_PARAM_BUFFER_SIZE ((void *)2)
 #define CU_DEVICE_CPU (-1)
 #define CU_DEVICE_INVALID (-2)
 
