@@ -22,6 +22,17 @@ static inline void table_set(GHashTable *table, int64_t key, void *value)
     g_hash_table_insert(table, (void *)key, value);
 }
 
+/* The value under that key, which is made of so many zero bytes if there is none. */
+static inline void *table_claim(GHashTable *table, int64_t key, size_t size)
+{
+    void *value = table_get(table, key);
+    if (!value) {
+        value = g_malloc0(size);
+        table_set(table, key, value);
+    }
+    return value;
+}
+
 /* One key from two numbers of which only the low 32 bits matter. */
 static inline int64_t table_pair(int64_t high, int64_t low)
 {

@@ -68,7 +68,7 @@ static struct failure *new_failure(struct failures *failures, const struct circu
     struct failure *failure = g_new0(struct failure, 1);
     failure->call = *call;
     if (call_returned_sticky_error(call)) {
-        failure->kernels = kernels_pending(now->kernels);
+        failure->kernels = kernels_pending(now->streams);
         failures->sticky = failure;
     } else if (call_enables_peer(call)) {
         struct peer_enable enable = peers_describe_enable(now->peers, now->devices, call);
@@ -78,17 +78,27 @@ static struct failure *new_failure(struct failures *failures, const struct circu
     return failure;
 }
 
-static void add_failure(struct failures *failures, struct open_failures *open,
-                        const struct circumstances *now, const struct call *call)
+static GBytes *key_of(const struct call *call)
 {
     /* Enables from one line can fail for different reasons, as the pair of devices varies. */
     int64_t fields[] = {call->site->id, call_result_kind(call),
                         call_enables_peer(call) ? call->payload->id : 0};
-    g_autoptr(GBytes) key = g_bytes_new(fields, sizeof fields);
-    struct failure *failure = g_hash_table_lookup(failures->by_key, key);
+    return g_bytes_new(fields, sizeof fields);
+}
+
+struct failure *failures_of_call(const struct failures *failures, const struct call *call)
+{
+    g_autoptr(GBytes) key = key_of(call);
+    return g_hash_table_lookup(failures->by_key, key);
+}
+
+static void add_failure(struct failures *failures, struct open_failures *open,
+                        const struct circumstances *now, const struct call *call)
+{
+    struct failure *failure = failures_of_call(failures, call);
     if (!failure) {
         failure = open->first = new_failure(failures, now, call);
-        g_hash_table_insert(failures->by_key, g_bytes_ref(key), failure);
+        g_hash_table_insert(failures->by_key, key_of(call), failure);
     }
     failure->count++;
     failure->latest = *call;

@@ -40,12 +40,15 @@ struct circumstances {
     const struct thread *thread;
     const struct devices *devices;
     const struct peers *peers;
-    const struct kernels *kernels;
+    const struct streams *streams;
     bool after_gap; /* earlier calls may be missing */
 };
 
 void failures_init(struct failures *failures);
 void failures_clear(struct failures *failures);
 void failures_feed(struct failures *failures, const struct circumstances *now, const struct call *call);
+
+/* The failure that a failed call at depth 0 counts towards. Null if it only repeats a known error. */
+struct failure *failures_of_call(const struct failures *failures, const struct call *call);
 
 #endif

@@ -1,46 +1,92 @@
 #include "analyze/model/model.h"
 
+#include "analyze/base/table.h"
 #include "analyze/model/cuda_errors.h"
 
-/* A runtime launch and the driver launch inside it are one kernel. */
-static bool is_outermost_of_cuda(const struct thread *thread, const struct call *call)
+const struct site *model_parent(const struct model *model, const struct call *call)
 {
-    return call->depth == 0 ||
-           (call->depth == 1 && thread->outermost.site && !call_is_cuda(&thread->outermost));
+    return thread_parent(table_get(model->threads.by_id, call->thread), call);
 }
 
-static void feed(struct model *model, const struct call *call)
+bool model_is_gpu_request(const struct model *model, const struct call *call)
 {
-    const struct thread *thread = threads_feed(&model->threads, call);
-    devices_feed(&model->devices, thread, call);
-    /* Before the peers and the kernels, so that a failure sees them as they were when the call began. */
-    struct circumstances now = {thread, &model->devices, &model->peers, &model->kernels,
-                                process_may_lack_calls(model->process, 0, call->start_ns)};
-    failures_feed(&model->failures, &now, call);
-    peers_feed(&model->peers, &model->devices, call);
-    if (is_outermost_of_cuda(thread, call)) {
-        kernels_feed(&model->kernels, call);
+    const struct site *parent = model_parent(model, call);
+    return (call_is_cuda(call) || call->site->api == API_NCCL) &&
+           (call->depth == 0 || (parent && parent->api == API_MPI));
+}
+
+/* What was pending may have been waited for among the dropped calls. */
+static void cross_gap(struct model *model, int64_t from_ns, int64_t to_ns)
+{
+    const struct process *process = model->process;
+    if (!process->dropped_calls) {
+        return;
+    }
+    if (from_ns < process->gap_start_ns && to_ns >= process->gap_start_ns) {
+        streams_finish_all(&model->streams);
+    }
+    if (from_ns <= process->gap_end_ns && to_ns > process->gap_end_ns) {
+        requests_expire(&model->requests, to_ns);
     }
 }
 
-void model_build(struct model *model, struct reader *reader)
+static void feed(struct model *model, const struct thread *thread, const struct call *call)
+{
+    devices_feed(&model->devices, thread, call);
+    /* Before the rest, so that a failure sees them as they were when the call began. */
+    struct circumstances now = {thread, &model->devices, &model->peers, &model->streams,
+                                process_may_lack_calls(model->process, 0, call->start_ns)};
+    failures_feed(&model->failures, &now, call);
+    peers_feed(&model->peers, &model->devices, call);
+    const struct site *parent = model_parent(model, call);
+    if (!parent || !(parent->classes & (CLASS_ALLOCATE | CLASS_FREE))) {
+        memory_feed(&model->memory, call);
+    }
+    if (model_is_gpu_request(model, call)) {
+        streams_feed(&model->streams, call, call->depth > 0);
+    }
+    comms_feed(&model->comms, call);
+    channels_feed(&model->channels, &model->requests, call);
+    requests_feed(&model->requests, call);
+    history_feed(&model->history, call);
+}
+
+void model_build(struct model *model, struct reader *reader, model_observer *observe, void *data)
 {
     model->reader = reader;
     model->process = reader->process;
     threads_init(&model->threads);
     devices_init(&model->devices);
     peers_init(&model->peers);
-    kernels_init(&model->kernels);
+    memory_init(&model->memory);
+    streams_init(&model->streams, g_strcmp0(reader_variable(reader, "CUDA_LAUNCH_BLOCKING"), "1") == 0);
+    comms_init(&model->comms);
+    requests_init(&model->requests);
+    channels_init(&model->channels);
+    history_init(&model->history);
     failures_init(&model->failures);
-    for (struct call call; reader_next_call(reader, &call);) {
-        feed(model, &call);
+    int64_t previous_ns = 0;
+    for (struct call call; reader_next_call(reader, &call); previous_ns = call.start_ns) {
+        cross_gap(model, previous_ns, call.start_ns);
+        const struct thread *thread = threads_feed(&model->threads, &call);
+        if (observe) {
+            observe(model, &call, data);
+        }
+        feed(model, thread, &call);
     }
+    requests_expire(&model->requests, INT64_MAX);
+    channels_apply_counters(&model->channels, reader->counters);
 }
 
 void model_clear(struct model *model)
 {
     failures_clear(&model->failures);
-    kernels_clear(&model->kernels);
+    history_clear(&model->history);
+    channels_clear(&model->channels);
+    requests_clear(&model->requests);
+    comms_clear(&model->comms);
+    streams_clear(&model->streams);
+    memory_clear(&model->memory);
     peers_clear(&model->peers);
     devices_clear(&model->devices);
     threads_clear(&model->threads);

@@ -2,7 +2,16 @@
 #ifndef P2PTRACE_ANALYZE_MODEL_H
 #define P2PTRACE_ANALYZE_MODEL_H
 
+#include "analyze/model/channels.h"
+#include "analyze/model/comms.h"
+#include "analyze/model/devices.h"
 #include "analyze/model/failures.h"
+#include "analyze/model/history.h"
+#include "analyze/model/memory.h"
+#include "analyze/model/peers.h"
+#include "analyze/model/requests.h"
+#include "analyze/model/streams.h"
+#include "analyze/model/threads.h"
 #include "analyze/trace/reader.h"
 
 struct model {
@@ -11,7 +20,12 @@ struct model {
     struct threads threads;
     struct devices devices;
     struct peers peers;
-    struct kernels kernels;
+    struct memory memory;
+    struct streams streams;
+    struct comms comms;
+    struct requests requests;
+    struct channels channels;
+    struct history history;
     struct failures failures;
 };
 
@@ -22,9 +36,17 @@ enum origin {
     ORIGIN_LIBRARY,        /* such as cuBLAS, UCX or libgomp */
 };
 
-/* Reads all the calls. The model lasts no longer than the reader. */
-void model_build(struct model *model, struct reader *reader);
+/* Sees each call in turn. The model is as it was when the call began, but for the calling thread's entry. */
+typedef void model_observer(const struct model *model, const struct call *call, void *data);
+
+/* Reads all the calls. The observer may be null. The model lasts no longer than the reader. */
+void model_build(struct model *model, struct reader *reader, model_observer *observe, void *data);
 void model_clear(struct model *model);
+
+/* These two are for an observer, about the call that it is given. Null at depth 0, or if that was dropped. */
+const struct site *model_parent(const struct model *model, const struct call *call);
+/* Whether it is a CUDA or NCCL call that is not merely how another such call does its job. */
+bool model_is_gpu_request(const struct model *model, const struct call *call);
 
 struct place model_place(const struct model *model, const struct call *call);
 enum origin model_origin(const struct model *model, const struct call *call);

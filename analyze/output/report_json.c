@@ -1,57 +1,15 @@
 #include "analyze/output/report_json.h"
 
-#include "analyze/output/frame_text.h"
-
-#include <jansson.h>
-
-/* Rises only when a key goes away or changes its meaning. */
-enum {
-    JSON_FORMAT_VERSION = 1
-};
-
-static json_t *text_or_null(const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
-}
-
-static json_t *list_of(const GPtrArray *items, json_t *(*convert)(const void *item))
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < items->len; i++) {
-        json_array_append_new(list, convert(items->pdata[i]));
-    }
-    return list;
-}
+#include "analyze/output/json.h"
 
 static json_t *convert_text(const void *text)
 {
     return text_or_null(text);
 }
 
-static json_t *with_place(json_t *object, const struct place *place)
-{
-    const struct frame *frame = &place->frame;
-    g_autofree char *note = place_note(place);
-    json_object_update_new(
-        object, json_pack("{so so so so so so}", "file", text_or_null(frame->file), "line",
-                          frame->line ? json_integer(frame->line) : json_null(), "function",
-                          text_or_null(frame->function), "module", text_or_null(frame->module), "offset",
-                          frame->module ? json_integer((json_int_t)frame->offset) : json_null(), "note",
-                          text_or_null(note)));
-    return object;
-}
-
 static json_t *with_ranks(json_t *object, const struct entry *entry)
 {
-    json_t *ranks = json_array();
-    for (guint i = 0; i < ranks_range_count(&entry->ranks); i++) {
-        struct rank_range range = ranks_range(&entry->ranks, i);
-        for (json_int_t rank = range.first; rank <= range.last; rank++) {
-            json_array_append_new(ranks, json_integer(rank));
-        }
-    }
-    json_object_set_new(object, "ranks", ranks);
+    json_object_set_new(object, "ranks", list_of_ranks(&entry->ranks));
     json_object_set_new(object, "job", text_or_null(entry->job));
     return object;
 }
@@ -108,12 +66,9 @@ void report_print_json(FILE *out, const struct report *report, const char *trace
     static const char *const verdicts[] = {
         [VERDICT_CLEAN] = "clean", [VERDICT_FINDINGS] = "findings", [VERDICT_UNKNOWN] = "unknown"};
     json_t *object = json_pack(
-        "{si so ss sI sI so so so}", "version", JSON_FORMAT_VERSION, "trace", text_or_null(trace_path),
-        "verdict", verdicts[report_verdict(report)], "processes", (json_int_t)report->process_count, "calls",
+        "{so ss sI sI so so so}", "trace", text_or_null(trace_path), "verdict",
+        verdicts[report_verdict(report)], "processes", (json_int_t)report->process_count, "calls",
         (json_int_t)report->call_count, "findings", list_of(report->findings, convert_finding), "unfinished",
         list_of(report->stops, convert_stop), "not_checked", convert_omissions(report->omissions));
-    /* In ASCII, so that nothing in it can steer a terminal. */
-    json_dumpf(object, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    fputc('\n', out);
-    json_decref(object);
+    print_json(out, object);
 }

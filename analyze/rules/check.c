@@ -2,29 +2,95 @@
 
 #include "analyze/rules/coverage.h"
 
+enum {
+#define RULE(id) id##_position,
+#include "analyze/rules/rules.def"
+#undef RULE
+    RULE_COUNT
+};
+
+struct job_check {
+    struct report *report;
+    const char *job;
+    struct inquiry inquiries[RULE_COUNT];
+};
+
+static void *make_state(const struct rule_state *kind)
+{
+    void *state = g_malloc0(kind->size);
+    if (kind->init) {
+        kind->init(state);
+    }
+    return state;
+}
+
+static void free_state(const struct rule_state *kind, void *state)
+{
+    if (kind->clear) {
+        kind->clear(state);
+    }
+    g_free(state);
+}
+
+static void observe(const struct model *model __attribute__((unused)), const struct call *call, void *data)
+{
+    const struct job_check *check = data;
+    for (const struct inquiry *inquiry = check->inquiries; inquiry < check->inquiries + RULE_COUNT;
+         inquiry++) {
+        if (inquiry->rule->observe) {
+            inquiry->rule->observe(inquiry, call);
+        }
+    }
+}
+
 static void check_process(struct reader *reader, void *data)
 {
-    struct inquiry inquiry = *(const struct inquiry *)data;
+    struct job_check *check = data;
     struct model model;
-    model_build(&model, reader);
-    inquiry.model = &model;
-    for (const struct rule *const *rule = all_rules; *rule; rule++) {
-        inquiry.rule = *rule;
-        inquiry.rule->check(&inquiry);
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        check->inquiries[i].model = &model;
+        check->inquiries[i].process_state = make_state(&all_rules[i]->per_process);
     }
-    coverage_check_process(inquiry.report, &model, inquiry.job);
-    inquiry.report->call_count += model.threads.call_count;
-    inquiry.report->process_count++;
+    model_build(&model, reader, observe, check);
+    for (struct inquiry *inquiry = check->inquiries; inquiry < check->inquiries + RULE_COUNT; inquiry++) {
+        if (inquiry->rule->check) {
+            inquiry->rule->check(inquiry);
+        }
+        free_state(&inquiry->rule->per_process, g_steal_pointer(&inquiry->process_state));
+        inquiry->model = NULL;
+    }
+    coverage_check_process(check->report, &model, check->job);
+    check->report->call_count += model.threads.call_count;
+    check->report->process_count++;
     model_clear(&model);
+}
+
+static void check_job(struct report *report, struct trace *trace, struct process *processes, guint count)
+{
+    struct job_check check = {.report = report, .job = trace_job_label(trace, processes)};
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        check.inquiries[i] = (struct inquiry){.rule = all_rules[i],
+                                              .report = report,
+                                              .job = check.job,
+                                              .job_state = make_state(&all_rules[i]->per_job)};
+    }
+    for (guint i = 0; i < count; i++) {
+        reader_visit(trace, &processes[i], check_process, &check);
+    }
+    for (const struct inquiry *inquiry = check.inquiries; inquiry < check.inquiries + RULE_COUNT; inquiry++) {
+        if (inquiry->rule->conclude) {
+            inquiry->rule->conclude(inquiry);
+        }
+        free_state(&inquiry->rule->per_job, inquiry->job_state);
+    }
 }
 
 struct report *check_trace(struct trace *trace)
 {
     struct report *report = report_new();
-    for (guint i = 0; i < trace->processes->len; i++) {
-        struct process *process = &g_array_index(trace->processes, struct process, i);
-        struct inquiry inquiry = {.report = report, .job = trace_job_label(trace, process)};
-        reader_visit(trace, process, check_process, &inquiry);
+    for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
+        end = trace_job_end(trace, first);
+        check_job(report, trace, &g_array_index(trace->processes, struct process, first), end - first);
     }
     coverage_check_trace(report, trace);
     report_demote_reactions(report);

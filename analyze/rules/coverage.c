@@ -13,20 +13,20 @@ static const struct {
      "only the driver calls under it were checked, and errors that the runtime finds by itself, such as "
      "cudaSetDevice past the count, cannot be seen"},
     {"cuda-driver", LAYER_DRIVER, "driver calls, and changes of context inside other calls, cannot be seen"},
-    {"mpi", LAYER_MPI, "failed MPI calls cannot be seen"},
+    {"mpi", LAYER_MPI | LAYER_MPI_MATCHING, "failed MPI calls cannot be seen"},
+    {"mpi-requests", LAYER_MPI_MATCHING, "what those requests do is unknown"},
+    {"mpi-communicators", LAYER_MPI_MATCHING, "calls on those communicators cannot be matched"},
+    {"nccl-communicators", LAYER_NCCL, "calls on those communicators cannot be matched"},
+    {"kernel-arguments", LAYER_KERNEL_ARGUMENTS, "which memory a kernel was passed is unknown"},
     {"stacks", LAYER_ANY, "source lines are missing, and a library's calls may pass for the program's"},
 };
 
 static struct omission *omit(struct report *report, const char *job, unsigned layers, const char *reason)
 {
-    struct omission *omission = report_omission(report, g_strdup_printf("%s %s", job ? job : "", reason));
-    if (!omission->entry.message) {
-        omission->entry.message = g_strdup(reason);
-        omission->entry.job = job;
-        for (const struct rule *const *rule = all_rules; *rule; rule++) {
-            if ((*rule)->layers & layers) {
-                g_ptr_array_add(omission->rules, (void *)(*rule)->name);
-            }
+    struct omission *omission = report_omission(report, job, reason);
+    for (const struct rule *const *rule = all_rules; *rule; rule++) {
+        if (((*rule)->layers | LAYER_CALLS) & layers) {
+            omission_add_rule(omission, (*rule)->name);
         }
     }
     return omission;
@@ -121,9 +121,7 @@ static void omit_fatal_error(struct report *report, const struct process *proces
     struct omission *omission = omit(report, job, 0,
                                      "an error that ended the process inside a call cannot be seen, as under "
                                      "MPI's default error handler; read what the job printed");
-    if (omission->rules->len == 0) {
-        g_ptr_array_add(omission->rules, (void *)failed_call_rule.name);
-    }
+    omission_add_rule(omission, failed_call_rule.name);
     ranks_add(&omission->entry.ranks, process->rank);
 }
 

@@ -81,7 +81,7 @@ struct finding *report_finding(struct report *report, char *key)
     if (!finding->evidence) {
         finding->evidence = g_ptr_array_new_with_free_func(free_evidence);
         finding->subjects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        finding->later_causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        finding->later_causes = g_hash_table_new(NULL, NULL);
         finding->others = g_ptr_array_new();
     }
     return finding;
@@ -92,13 +92,23 @@ struct stop *report_stop(struct report *report, char *key)
     return claim_entry(report, report->stops, sizeof(struct stop), key);
 }
 
-struct omission *report_omission(struct report *report, char *key)
+struct omission *report_omission(struct report *report, const char *job, const char *reason)
 {
-    struct omission *omission = claim_entry(report, report->omissions, sizeof *omission, key);
+    struct omission *omission = claim_entry(report, report->omissions, sizeof *omission,
+                                            g_strdup_printf("%s %s", job ? job : "", reason));
     if (!omission->rules) {
         omission->rules = g_ptr_array_new();
+        omission->entry.message = g_strdup(reason);
+        omission->entry.job = job;
     }
     return omission;
+}
+
+void omission_add_rule(struct omission *omission, const char *rule)
+{
+    if (!g_ptr_array_find(omission->rules, rule, NULL)) {
+        g_ptr_array_add(omission->rules, (void *)rule);
+    }
 }
 
 char *place_key(const struct place *place)
@@ -113,7 +123,7 @@ void report_demote_reactions(struct report *report)
     g_autoptr(GHashTable) troubled_jobs = g_hash_table_new(NULL, NULL); /* their ids are interned */
     for (guint i = 0; i < report->findings->len; i++) {
         const struct finding *finding = report->findings->pdata[i];
-        if (!finding->reaction && finding->severity != SEVERITY_NOTE) {
+        if (!finding->reaction && !finding->withdrawn && finding->severity != SEVERITY_NOTE) {
             g_hash_table_add(troubled_jobs, (void *)finding->entry.job);
         }
     }
@@ -134,6 +144,11 @@ static int compare_findings(const void *left, const void *right)
 
 void report_sort(struct report *report)
 {
+    for (guint i = report->findings->len; i-- > 0;) {
+        if (((const struct finding *)report->findings->pdata[i])->withdrawn) {
+            g_ptr_array_remove_index(report->findings, i);
+        }
+    }
     g_ptr_array_sort(report->findings, compare_findings); /* stable */
 }
 

@@ -27,12 +27,15 @@ struct evidence {
     bool later; /* a failure after the finding's own; these come last */
 };
 
-/* Its count is of the calls that failed so. */
+/* Its count is of the calls that share its cause. */
 struct finding {
     struct entry entry;
     const char *rule;
     enum severity severity;
-    bool reaction; /* it may only be how the program answered another finding, on any rank */
+    bool reaction;     /* it may only be how the program answered another finding, on any rank */
+    bool explains_end; /* the job hung or died for this cause, which then needs no finding of its own */
+    bool withdrawn;
+    const char *cause; /* as in struct quote */
     int evidence_rank;
     GPtrArray *evidence;      /* of struct evidence */
     GHashTable *later_causes; /* the set of those that the evidence quotes */
@@ -75,7 +78,9 @@ void report_free(struct report *report);
 /* Each returns the entry with that key, which it takes. A new entry has no message yet. */
 struct finding *report_finding(struct report *report, char *key);
 struct stop *report_stop(struct report *report, char *key);
-struct omission *report_omission(struct report *report, char *key);
+
+struct omission *report_omission(struct report *report, const char *job, const char *reason);
+void omission_add_rule(struct omission *omission, const char *rule);
 
 /* The part of a key that tells places apart. */
 char *place_key(const struct place *place);
@@ -83,6 +88,7 @@ char *place_key(const struct place *place);
 /* Makes a note of each reaction whose job has a warning or an error that is no reaction. */
 void report_demote_reactions(struct report *report);
 
+/* Also removes the findings that were withdrawn. */
 void report_sort(struct report *report);
 int report_count(const struct report *report, enum severity severity);
 enum verdict report_verdict(const struct report *report);

@@ -1,9 +1,5 @@
 #include "analyze/rules/rule.h"
 
-#include "analyze/trace/call_text.h"
-
-#include <inttypes.h>
-
 const struct rule *const all_rules[] = {
 #define RULE(id) &id##_rule,
 #include "analyze/rules/rules.def"
@@ -23,41 +19,73 @@ static void add_subject(struct finding *finding, const char *subject)
     }
 }
 
-/* Equal for calls that failed alike at one line, whatever the rank. */
-static char *name_cause(const struct inquiry *inquiry, const struct call *call)
-{
-    struct place place = model_place(inquiry->model, call);
-    g_autofree char *where = place_key(&place);
-    return g_strdup_printf("%s %" PRId64 " %s", call->site->name, call_result_kind(call), where);
-}
-
 bool inquiry_same_cause(const struct inquiry *inquiry, const struct call *left, const struct call *right)
 {
-    g_autofree char *left_cause = name_cause(inquiry, left);
-    g_autofree char *right_cause = name_cause(inquiry, right);
-    return g_str_equal(left_cause, right_cause);
+    return quote_cause(inquiry->model, left).cause == quote_cause(inquiry->model, right).cause;
+}
+
+static struct finding *claim(const struct inquiry *inquiry, const struct quote *call, const char *variant,
+                             const char *subject)
+{
+    struct finding *finding = report_finding(
+        inquiry->report, g_strdup_printf("%s %s %s %s", inquiry->rule->name, variant,
+                                         call->cause ? call->cause : "", inquiry->job ? inquiry->job : ""));
+    ranks_add(&finding->entry.ranks, call->rank);
+    add_subject(finding, subject);
+    return finding;
+}
+
+static struct finding *word_if_needed(const struct inquiry *inquiry, struct finding *finding,
+                                      const struct quote *call, enum severity severity)
+{
+    if (finding->rule && severity <= finding->severity) {
+        return NULL;
+    }
+    g_ptr_array_set_size(finding->evidence, 0);
+    g_clear_pointer(&finding->entry.message, g_free);
+    g_clear_pointer(&finding->advice, g_free);
+    finding->rule = inquiry->rule->name;
+    finding->severity = severity;
+    finding->cause = call->cause;
+    finding->evidence_rank = call->rank;
+    finding->entry.job = inquiry->job;
+    finding->entry.place = call->place;
+    return finding;
+}
+
+struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *call, enum severity severity,
+                             const char *subject)
+{
+    struct finding *finding = claim(inquiry, call, "", subject);
+    finding->entry.count++;
+    return word_if_needed(inquiry, finding, call, severity);
 }
 
 struct finding *inquiry_find(const struct inquiry *inquiry, struct failure *failure, enum severity severity,
                              const char *subject)
 {
-    g_autofree char *cause = name_cause(inquiry, &failure->call);
-    struct finding *finding =
-        report_finding(inquiry->report, g_strdup_printf("%s %d %s %s", inquiry->rule->name, severity, cause,
-                                                        inquiry->job ? inquiry->job : ""));
-    failure->finding = finding;
-    ranks_add(&finding->entry.ranks, inquiry->model->process->rank);
-    finding->entry.count += failure->count;
-    add_subject(finding, subject);
-    if (finding->rule) {
-        return NULL;
+    struct quote call = quote_cause(inquiry->model, &failure->call);
+    failure->finding = claim(inquiry, &call, severity_name(severity), subject);
+    failure->finding->entry.count += failure->count;
+    return word_if_needed(inquiry, failure->finding, &call, severity);
+}
+
+void inquiry_overrule(const struct inquiry *inquiry, const struct quote *call)
+{
+    for (guint i = 0; i < inquiry->report->findings->len; i++) {
+        struct finding *finding = inquiry->report->findings->pdata[i];
+        finding->withdrawn |= finding->cause == call->cause && finding->entry.job == inquiry->job &&
+                              finding->rule != inquiry->rule->name;
     }
-    finding->rule = inquiry->rule->name;
-    finding->severity = severity;
-    finding->evidence_rank = inquiry->model->process->rank;
-    finding->entry.job = inquiry->job;
-    finding->entry.place = model_place(inquiry->model, &failure->call);
-    return finding;
+}
+
+void inquiry_omit(const struct inquiry *inquiry, const char *reason)
+{
+    struct omission *omission = report_omission(inquiry->report, inquiry->job, reason);
+    omission_add_rule(omission, inquiry->rule->name);
+    if (inquiry->model) {
+        ranks_add(&omission->entry.ranks, inquiry->model->process->rank);
+    }
 }
 
 void finding_say(struct finding *finding, const char *format, ...)
@@ -76,24 +104,39 @@ void finding_advise(struct finding *finding, const char *format, ...)
     va_end(arguments);
 }
 
-void finding_cite(const struct inquiry *inquiry, struct finding *finding, const struct call *call,
-                  const char *format, ...)
+static __attribute__((format(printf, 3, 0))) void
+add_evidence(struct finding *finding, const struct quote *call, const char *format, va_list arguments)
 {
     struct evidence *evidence = g_new0(struct evidence, 1);
-    va_list arguments;
-    va_start(arguments, format);
     evidence->text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     if (call) {
-        evidence->call = call_describe(call);
-        evidence->place = model_place(inquiry->model, call);
+        evidence->call = g_strdup(call->text);
+        evidence->place = call->place;
     }
     g_ptr_array_add(finding->evidence, evidence);
 }
 
+void finding_cite(const struct inquiry *inquiry, struct finding *finding, const struct call *call,
+                  const char *format, ...)
+{
+    struct quote quote = call ? quote_call(inquiry->model, call) : (struct quote){0};
+    va_list arguments;
+    va_start(arguments, format);
+    add_evidence(finding, &quote, format, arguments);
+    va_end(arguments);
+}
+
+void finding_quote(struct finding *finding, const struct quote *call, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_evidence(finding, call, format, arguments);
+    va_end(arguments);
+}
+
 void finding_cite_later(const struct inquiry *inquiry, struct finding *finding, const struct call *call)
 {
-    if (!g_hash_table_add(finding->later_causes, name_cause(inquiry, call))) {
+    if (!g_hash_table_add(finding->later_causes, (void *)quote_cause(inquiry->model, call).cause)) {
         return;
     }
     int rank = inquiry->model->process->rank;

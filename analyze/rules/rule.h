@@ -3,7 +3,7 @@
 #ifndef P2PTRACE_ANALYZE_RULE_H
 #define P2PTRACE_ANALYZE_RULE_H
 
-#include "analyze/model/model.h"
+#include "analyze/rules/quote.h"
 #include "analyze/rules/report.h"
 
 /* The layers of a trace, as bits. */
@@ -11,23 +11,46 @@ enum layer {
     LAYER_RUNTIME = 1 << 0,
     LAYER_DRIVER = 1 << 1,
     LAYER_MPI = 1 << 2,
-    LAYER_ANY = (1 << 3) - 1,
+    LAYER_MPI_MATCHING = 1 << 3, /* every communicator, request and count of messages */
+    LAYER_NCCL = 1 << 4,
+    LAYER_KERNEL_ARGUMENTS = 1 << 5,
+    LAYER_CALLS = 1 << 6, /* none was dropped, and each has its stack. Every rule needs this */
+    LAYER_ANY = LAYER_RUNTIME | LAYER_DRIVER | LAYER_MPI | LAYER_CALLS,
 };
 
-/* One rule at work on one process. */
+/* One rule at work on one job. */
 struct inquiry {
     const struct rule *rule;
-    const struct model *model;
     struct report *report;
     const char *job; /* as in struct entry */
+    void *job_state;
+    /* Null in conclude. */
+    const struct model *model;
+    void *process_state;
 };
 
+/* So many zero bytes, which the optional functions set up and release. */
+struct rule_state {
+    size_t size;
+    void (*init)(void *state);
+    void (*clear)(void *state);
+};
+
+/* Each function is optional. A job's processes come one at a time, in the order of their ranks. */
 struct rule {
     const char *name;
     const char *summary;     /* one line */
     const char *explanation; /* Markdown that also reads well as it is: for explain and docs/rules.md */
     unsigned layers;         /* it is listed as not checked when one of these was not seen */
+    struct rule_state per_process;
+    struct rule_state per_job;
+
+    /* For each call, as a model_observer. The model has no failure for that call yet. */
+    void (*observe)(const struct inquiry *inquiry, const struct call *call);
+    /* After a process's last call. */
     void (*check)(const struct inquiry *inquiry);
+    /* After the job's last process. */
+    void (*conclude)(const struct inquiry *inquiry);
 };
 
 #define RULE(id) extern const struct rule id##_rule;
@@ -38,11 +61,21 @@ struct rule {
 extern const struct rule *const all_rules[];
 
 /*
- * Takes the failure as explained, and counts it towards the finding for its cause. Returns that finding if
- * it is new and needs its words, else null. The subject, if any, tells apart the cases that one line covers.
+ * Counts a call towards this rule's finding for its cause. Returns that finding if it needs its words, being
+ * new or graver than before, else null. The subject, if any, tells apart the cases that one line covers.
  */
+struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *call, enum severity severity,
+                             const char *subject);
+
+/* The same for a failure, which no later rule will then report. Each severity has a finding of its own. */
 struct finding *inquiry_find(const struct inquiry *inquiry, struct failure *failure, enum severity severity,
                              const char *subject);
+
+/* In conclude: withdraws what other rules said of a call that this one explains better. */
+void inquiry_overrule(const struct inquiry *inquiry, const struct quote *call);
+
+/* Lists the rule as not checked, on the present process's rank if there is one. */
+void inquiry_omit(const struct inquiry *inquiry, const char *reason);
 
 /* Whether the calls failed alike at one line. */
 bool inquiry_same_cause(const struct inquiry *inquiry, const struct call *left, const struct call *right);
@@ -53,6 +86,10 @@ void finding_advise(struct finding *finding, const char *format, ...) __attribut
 /* Adds evidence, which quotes the call with its line unless that is null. */
 void finding_cite(const struct inquiry *inquiry, struct finding *finding, const struct call *call,
                   const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* The same for a call of any process. */
+void finding_quote(struct finding *finding, const struct quote *call, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Quotes a failure that came after the finding's own, unless another rank's like it is there already. */
 void finding_cite_later(const struct inquiry *inquiry, struct finding *finding, const struct call *call);

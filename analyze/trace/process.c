@@ -44,6 +44,8 @@ static void read_process(sqlite3_stmt *row, void *processes)
         .journal_digest = sqlite3_column_int64(row, 19),
         .pid_namespace = sqlite3_column_int64(row, 20),
         .launch = column_name(row, 21),
+        .launcher_size = sqlite3_column_int(row, 22),
+        .local_rank = sqlite3_column_int(row, 23),
     };
     g_array_append_val((GArray *)processes, process);
 }
@@ -77,7 +79,7 @@ GArray *processes_read(sqlite3 *db, const char *path, GError **error)
         " max(ifnull(start_ns, 0), ifnull(last_ns, 0), ifnull(heartbeat_ns, 0), ifnull(exit_ns, 0)),"
         " exit_ns, exit_code, dropped_calls, gap_start_ns, gap_end_ns, lost_facts, damaged_records,"
         " journal_digest, (SELECT value FROM property WHERE process = id AND name = 'namespace.pid'),"
-        " launch FROM process ORDER BY id";
+        " launch, launcher_size, ifnull(local_rank, -1) FROM process ORDER BY id";
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     if (!database_each_row(db, query, 0, read_process, processes, error) ||
         (processes->len > 1 && !find_call_bounds(db, processes, error))) {

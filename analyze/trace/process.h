@@ -20,7 +20,9 @@ struct process {
     int64_t birth;
     int64_t pid_namespace; /* 0 if unknown */
     int rank;
-    int world_size; /* 0 unless MPI said */
+    int world_size;    /* 0 unless MPI said */
+    int launcher_size; /* 0 unless the launcher said */
+    int local_rank;    /* on its node; -1 unless the launcher said */
 
     int64_t start_ns;
     int64_t last_ns; /* the last sign of life of any kind */

@@ -221,3 +221,14 @@ struct trace *trace_open(const char *path, int launch, GError **error)
     }
     return trace;
 }
+
+guint trace_job_end(const struct trace *trace, guint first)
+{
+    const struct process *processes = (const void *)trace->processes->data;
+    guint end = first + 1;
+    while (end < trace->processes->len &&
+           trace_job_label(trace, &processes[end]) == trace_job_label(trace, &processes[first])) {
+        end++;
+    }
+    return end;
+}

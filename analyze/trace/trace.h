@@ -33,6 +33,9 @@ sqlite3 *trace_database(struct trace *trace, struct process *process, GError **e
 /* Adds to trace.missing, and returns the sentence. */
 const char *trace_add_unreadable(struct trace *trace, const char *path, const char *reason);
 
+/* The index past the last process of the job that the process at `first` belongs to. */
+guint trace_job_end(const struct trace *trace, guint first);
+
 /* The job's id if ranks need it to be told apart, else null. */
 const char *trace_job_label(const struct trace *trace, const struct process *process);
 

@@ -1,4 +1,4 @@
-#include "analyze/rules/peer_enable.h"
+#include "analyze/rules/peers/peer_enable.h"
 
 /* A later choice that was dropped from the trace may have replaced the one on record. */
 static bool selection_is_certain(const struct model *model, const struct failure *failure)

@@ -1,5 +1,5 @@
 #include "analyze/base/table.h"
-#include "analyze/rules/peer_enable.h"
+#include "analyze/rules/peers/peer_enable.h"
 
 static void cite_devices(const struct inquiry *inquiry, struct finding *finding,
                          const struct peer_enable *enable)

@@ -1,4 +1,4 @@
-#include "analyze/rules/peer_enable.h"
+#include "analyze/rules/peers/peer_enable.h"
 
 /* The driver has no error to clear, and what an unseen runtime or a dropped call did cannot be known. */
 static bool may_have_coped(const struct model *model, const struct failure *failure)

@@ -1,4 +1,4 @@
-#include "analyze/rules/peer_enable.h"
+#include "analyze/rules/peers/peer_enable.h"
 
 #include "analyze/base/text.h"
 #include "analyze/model/cuda_errors.h"

@@ -1,0 +1,103 @@
+#include "analyze/model/collectives.h"
+
+#include "analyze/base/text.h"
+
+#include <string.h>
+
+/* A user's operation has a handle, which means nothing on another rank. */
+static const char *predefined_operation(const struct call *call)
+{
+    const char *operation = call_string(call, "op");
+    return operation && !call_handle(call, "op") ? g_intern_string(operation) : NULL;
+}
+
+static struct collective nccl_collective(const struct call *call)
+{
+    int64_t count = call_int(call, "count", call_int(call, "sendcount", call_int(call, "recvcount", -1)));
+    return (struct collective){
+        .name = call_is(call, "ncclBcast") ? g_intern_static_string("ncclBroadcast") : call->site->name,
+        .operation = predefined_operation(call),
+        .signature = g_intern_string(call_string(call, "datatype")),
+        .bytes = count, /* in elements, which serves as well beside the datatype */
+        .root = call_int(call, "root", -1),
+        .in_place = -1,
+    };
+}
+
+static bool has_one_block_size(const struct call *call)
+{
+    static const char *const varied[] = {"*v", "*v_init", "*w", "*w_init", NULL};
+    return !call_has_class(call, CLASS_NEIGHBOR | CLASS_FILE | CLASS_ONE_SIDED) &&
+           !text_matches_any(call->site->name, varied);
+}
+
+static void read_block(const struct call *call, struct collective *collective)
+{
+    static const char *const keys[][2] = {
+        {"bytes", "signature"}, {"recv_bytes", "recv_signature"}, {"send_bytes", "send_signature"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys) && collective->bytes < 0; i++) {
+        collective->bytes = detail_int(call, keys[i][0], -1);
+        collective->signature = g_intern_string(detail_string(call, keys[i][1]));
+    }
+    bool untyped = g_strcmp0(collective->signature, "MPI_BYTE") == 0 ||
+                   g_strcmp0(collective->signature, "MPI_PACKED") == 0;
+    if (untyped || collective->bytes <= 0) {
+        collective->signature = NULL;
+    }
+}
+
+/* Only the root may be in place in a rooted collective, and each rank chooses for itself in a scan. */
+static int in_place_use(const struct call *call)
+{
+    static const char *const unanimous[] = {"MPI_All*", "MPI_Iall*", "MPI_*educe_scatter*", NULL};
+    const struct buffer *source = call_buffer(call, "sendbuf");
+    return source && text_matches_any(call->site->name, unanimous) ? source->kind == MEMORY_IN_PLACE : -1;
+}
+
+struct collective collective_of(const struct comms *comms, const struct call *call)
+{
+    if (call->site->api == API_NCCL) {
+        return nccl_collective(call);
+    }
+    struct collective collective = {call->site->name,  predefined_operation(call), NULL, -1, -1,
+                                    in_place_use(call)};
+    /* The two groups of an intercommunicator name the root differently, and may send different amounts. */
+    const struct comm *comm = comms_of_call(comms, call);
+    if (comm && !comm->remote_members) {
+        collective.root = (int)detail_int(call, "world_root", -1);
+        if (has_one_block_size(call)) {
+            read_block(call, &collective);
+        }
+    }
+    return collective;
+}
+
+static bool names_differ(const char *left, const char *right)
+{
+    return left && right && left != right;
+}
+
+static bool numbers_differ(int64_t left, int64_t right)
+{
+    return left >= 0 && right >= 0 && left != right;
+}
+
+const char *collective_difference(const struct collective *left, const struct collective *right)
+{
+    if (left->name != right->name) {
+        return "function";
+    }
+    if (numbers_differ(left->root, right->root)) {
+        return "root";
+    }
+    if (names_differ(left->operation, right->operation)) {
+        return "operation";
+    }
+    if (names_differ(left->signature, right->signature)) {
+        return "datatype";
+    }
+    if (numbers_differ(left->bytes, right->bytes)) {
+        return "size";
+    }
+    return numbers_differ(left->in_place, right->in_place) ? "in-place use" : NULL;
+}

@@ -1,0 +1,46 @@
+#include "analyze/model/history.h"
+
+#include "analyze/base/table.h"
+
+void history_init(struct history *history)
+{
+    *history = (struct history){.finished = table_new(g_free)};
+}
+
+void history_clear(struct history *history)
+{
+    g_hash_table_unref(history->finished);
+}
+
+static int64_t key_of(const struct call *call, uint64_t comm)
+{
+    return (int64_t)((uintptr_t)call->site->name ^ comm * UINT64_C(0x9e3779b97f4a7c15));
+}
+
+static void remember(struct history *history, const struct call *call, uint64_t comm)
+{
+    *(struct call *)table_claim(history->finished, key_of(call, comm), sizeof *call) = *call;
+}
+
+void history_feed(struct history *history, const struct call *call)
+{
+    if (call->depth > 0 || !call_succeeded(call) || call_has_class(call, CLASS_POLL | CLASS_LIFECYCLE)) {
+        return;
+    }
+    const struct call *longest = &history->longest_wait;
+    if (call_has_class(call, CLASS_BLOCKING) &&
+        call->end_ns - call->start_ns > longest->end_ns - longest->start_ns) {
+        history->longest_wait = *call;
+    }
+    if ((call->site->api == API_MPI || call->site->api == API_NCCL) &&
+        call_class_is_progress(call->site->classes)) {
+        remember(history, call, 0);
+        remember(history, call, detail_handle(call, "comm_id"));
+    }
+}
+
+const struct call *history_last_like(const struct history *history, const struct call *call)
+{
+    const struct call *same = table_get(history->finished, key_of(call, detail_handle(call, "comm_id")));
+    return same ? same : table_get(history->finished, key_of(call, 0));
+}

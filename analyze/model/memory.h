@@ -1,0 +1,36 @@
+/* CUDA's allocations, live and freed. */
+#ifndef P2PTRACE_ANALYZE_MEMORY_H
+#define P2PTRACE_ANALYZE_MEMORY_H
+
+#include "analyze/trace/call.h"
+
+enum allocation_source {
+    ALLOCATION_PLAIN,
+    ALLOCATION_POOL,
+    ALLOCATION_MAPPED,     /* by cuMemMap */
+    ALLOCATION_IMPORTED,   /* from another process */
+    ALLOCATION_REGISTERED, /* the program's own host memory */
+};
+
+struct allocation {
+    uint64_t address;
+    int64_t bytes;
+    enum journal_memory_kind kind;
+    int device;
+    enum allocation_source source;
+    struct call made;
+    struct call freed; /* none while it lives, and if that call was dropped: see made.superseded_ns */
+};
+
+struct memory {
+    GTree *allocations; /* by address. A freed one stays until another overlaps it */
+};
+
+void memory_init(struct memory *memory);
+void memory_clear(struct memory *memory);
+void memory_feed(struct memory *memory, const struct call *call);
+
+/* The allocation that holds, or last held, an address. Null for none. Valid until the next call is fed. */
+const struct allocation *memory_find(const struct memory *memory, uint64_t address);
+
+#endif

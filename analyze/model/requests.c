@@ -1,0 +1,190 @@
+#include "analyze/model/requests.h"
+
+#include "analyze/base/table.h"
+#include "analyze/model/threads.h"
+
+static void free_queue(void *queue)
+{
+    g_queue_free_full(queue, g_free);
+}
+
+void requests_init(struct requests *requests)
+{
+    *requests = (struct requests){.by_handle = table_new(free_queue)};
+}
+
+void requests_clear(struct requests *requests)
+{
+    g_hash_table_unref(requests->by_handle);
+}
+
+static void add(struct requests *requests, const struct call *call, uint64_t handle)
+{
+    GQueue *namesakes = table_get(requests->by_handle, (int64_t)handle);
+    if (!namesakes) {
+        namesakes = g_queue_new();
+        table_set(requests->by_handle, (int64_t)handle, namesakes);
+    }
+    struct request *request = g_new(struct request, 1);
+    bool active = !call_has_class(call, CLASS_PERSISTENT);
+    *request = (struct request){.handle = handle,
+                                .made = *call,
+                                .started = *call,
+                                .number = call->sequence,
+                                .active = active,
+                                .link.data = request};
+    g_queue_push_tail(namesakes, request);
+    g_queue_push_tail_link(&requests->live, &request->link);
+}
+
+static void discard(struct requests *requests, struct request *request)
+{
+    GQueue *namesakes = table_get(requests->by_handle, (int64_t)request->handle);
+    g_queue_unlink(&requests->live, &request->link);
+    g_queue_remove(namesakes, request);
+    if (namesakes->length == 0) {
+        g_hash_table_remove(requests->by_handle, (void *)request->handle);
+    }
+    g_free(request);
+}
+
+static void complete(struct requests *requests, struct request *request)
+{
+    request->active = false;
+    if (!call_has_class(&request->made, CLASS_PERSISTENT)) {
+        discard(requests, request);
+    }
+}
+
+static bool is_over(const struct call *call, int64_t now_ns)
+{
+    return call->superseded_ns && call->superseded_ns <= now_ns;
+}
+
+void requests_expire(struct requests *requests, int64_t now_ns)
+{
+    for (GList *link = requests->live.head; link;) {
+        struct request *request = link->data;
+        link = link->next;
+        if (is_over(&request->made, now_ns)) {
+            discard(requests, request);
+        } else if (is_over(&request->started, now_ns)) {
+            request->active = false;
+        }
+    }
+}
+
+/* Among namesakes, the recorder has marked those that a call completed with its end. Else the oldest. */
+static struct request *find(const struct requests *requests, const struct call *call, uint64_t handle,
+                            GHashTable *taken)
+{
+    enum {
+        LONGEST_SEARCH = 2 * JOURNAL_MAX_ELEMENTS
+    };
+    const GQueue *namesakes = table_get(requests->by_handle, (int64_t)handle);
+    if (!namesakes || namesakes->length == 1) {
+        return namesakes && g_hash_table_add(taken, namesakes->head->data) ? namesakes->head->data : NULL;
+    }
+    struct request *found = NULL;
+    const GList *link = namesakes->head;
+    for (int steps = 0; link && steps < LONGEST_SEARCH; link = link->next, steps++) {
+        struct request *request = link->data;
+        if (g_hash_table_contains(taken, request)) {
+            continue;
+        }
+        if (request->made.superseded_ns == call->end_ns) {
+            found = request;
+            break;
+        }
+        found = found ? found : request;
+    }
+    g_hash_table_add(taken, found);
+    return found;
+}
+
+GPtrArray *requests_given(const struct requests *requests, const struct call *call, bool *complete)
+{
+    const json_t *array = json_object_get(call_args(call), "array_of_requests");
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    GPtrArray *given = g_ptr_array_new();
+    *complete = !json_is_null(array);
+    for (size_t i = 0; i < (array ? json_array_size(array) : 1); i++) {
+        const json_t *value = array ? json_array_get(array, i) : json_object_get(call_args(call), "request");
+        struct request *request =
+            value_handle(value) ? find(requests, call, value_handle(value), taken) : NULL;
+        *complete &= request || g_strcmp0(json_string_value(value), "MPI_REQUEST_NULL") == 0;
+        g_ptr_array_add(given, request);
+    }
+    return given;
+}
+
+bool call_completes_request(const struct call *call, guint position)
+{
+    if (!call_has_class(call, CLASS_COMPLETE) || !call_succeeded(call) || call_int(call, "flag", 1) == 0) {
+        return false;
+    }
+    if (json_object_get(call_args(call), "index")) {
+        return call_int(call, "index", -1) == (int)position;
+    }
+    const json_t *indices = json_object_get(call_args(call), "array_of_indices");
+    for (size_t i = 0; i < json_array_size(indices); i++) {
+        const json_t *index = json_array_get(indices, i);
+        if (json_is_integer(index) && json_integer_value(index) == position) {
+            return true;
+        }
+    }
+    return !indices;
+}
+
+static void start(struct requests *requests, struct request *request, const struct call *call, guint position)
+{
+    request->started = *call;
+    request->number =
+        json_integer_value(json_array_get(json_object_get(call_details(call), "sequences"), position));
+    request->active = true;
+    request->cancelled = false;
+    g_queue_unlink(&requests->live, &request->link);
+    g_queue_push_tail_link(&requests->live, &request->link);
+}
+
+static void apply(struct requests *requests, const struct call *call)
+{
+    bool all_known = false;
+    g_autoptr(GPtrArray) given = requests_given(requests, call, &all_known);
+    for (guint i = 0; i < given->len && call_succeeded(call); i++) {
+        struct request *request = given->pdata[i];
+        if (!request) {
+            continue;
+        }
+        if (call_completes_request(call, i)) {
+            complete(requests, request);
+        } else if (call_has_class(call, CLASS_NONBLOCKING)) {
+            start(requests, request, call, i);
+        } else if (call_is(call, "MPI_Request_free")) {
+            discard(requests, request);
+        } else if (call_is(call, "MPI_Cancel")) {
+            request->cancelled = true;
+        }
+    }
+    if (given->len > JOURNAL_MAX_ELEMENTS || call_failed(call)) {
+        requests_expire(requests, call->end_ns);
+    }
+}
+
+void requests_feed(struct requests *requests, const struct call *call)
+{
+    if (call->site->api != API_MPI || !call->finished || call_is_fruitless_poll(call)) {
+        return;
+    }
+    if (call_has_class(call, CLASS_COMPLETE) || call_starts_requests(call) ||
+        call_is(call, "MPI_Request_free") || call_is(call, "MPI_Cancel")) {
+        apply(requests, call);
+    } else if (call_has_class(call, CLASS_NONBLOCKING | CLASS_PERSISTENT) && call_handle(call, "request")) {
+        add(requests, call, call_handle(call, "request"));
+    }
+}
+
+bool call_starts_requests(const struct call *call)
+{
+    return call->site->classes == CLASS_NONBLOCKING && g_str_has_prefix(call->site->name, "MPI_Start");
+}

@@ -1,0 +1,24 @@
+#include "analyze/rules/quote.h"
+
+#include "analyze/rules/report.h"
+#include "analyze/trace/call_text.h"
+
+#include <inttypes.h>
+
+struct quote quote_cause(const struct model *model, const struct call *call)
+{
+    struct quote quote = {
+        .name = call->site->name, .place = model_place(model, call), .rank = model->process->rank};
+    g_autofree char *where = place_key(&quote.place);
+    g_autofree char *cause = g_strdup_printf("%s %" PRId64 " %s", quote.name, call_result_kind(call), where);
+    quote.cause = g_intern_string(cause);
+    return quote;
+}
+
+struct quote quote_call(const struct model *model, const struct call *call)
+{
+    struct quote quote = quote_cause(model, call);
+    g_autofree char *text = call_describe(call);
+    quote.text = g_intern_string(text);
+    return quote;
+}
