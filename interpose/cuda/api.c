@@ -7,6 +7,7 @@
 #include "interpose/cuda/kernel_names.h"
 #include "interpose/cuda/kernel_pointers.h"
 #include "interpose/entry/code.h"
+#include "interpose/machine/topology.h"
 #include "interpose/machine/visible_devices.h"
 #include "interpose/recorder/gpu.h"
 
@@ -55,6 +56,13 @@ static void describe(struct call *call)
     }
 }
 
+static void conclude(struct call *call, enum outcome outcome)
+{
+    if ((call->signature->row->classes & (CLASS_PEER | CLASS_COPY)) != 0) {
+        topology_follow(call, outcome);
+    }
+}
+
 static enum outcome judge(const struct call *call, int result)
 {
     if (result == CUDA_ERROR_NOT_READY &&
@@ -72,6 +80,7 @@ const struct api cuda_runtime_api = {
     .absent_result = CUDA_ERROR_NO_DEVICE,
     .prepare = prepare,
     .describe = describe,
+    .conclude = conclude,
     .judge = judge,
 };
 
@@ -84,5 +93,6 @@ const struct api cuda_driver_api = {
     .absent_result = CUDA_ERROR_NO_DEVICE,
     .prepare = prepare,
     .describe = describe,
+    .conclude = conclude,
     .judge = judge,
 };

@@ -205,6 +205,13 @@ static void record_if_known(const char *name, int number)
     }
 }
 
+static bool is_first_on_node;
+
+bool identity_is_first_on_node(void)
+{
+    return is_first_on_node;
+}
+
 void identity_record(const struct launcher *launcher, const char *host, const char *launch)
 {
     fact_property(SECTION_PROCESS, "launch", launch);
@@ -220,6 +227,8 @@ void identity_record(const struct launcher *launcher, const char *host, const ch
     record_if_known("launcher_rank", launcher->rank);
     record_if_known("launcher_size", launcher->size);
     record_if_known("local_rank", launcher->local_rank);
+    is_first_on_node =
+        (launcher->local_rank != LAUNCHER_UNKNOWN ? launcher->local_rank : launcher->rank) <= 0;
     record_birth();
     record_namespaces();
     record_cgroup();

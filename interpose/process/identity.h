@@ -25,6 +25,9 @@ const char *identity_executable(void);
 /* A relative path starts from where the program started, wherever it has moved since. False if too long. */
 bool identity_absolute_path(const char *path, char *absolute, size_t capacity);
 
+/* Whether the launcher made this the first process of its node, or else of the job. True without one. */
+bool identity_is_first_on_node(void);
+
 /* Puts the host, the launcher's facts, the command line and the environment on record. Needs the lock. */
 void identity_record(const struct launcher *launcher, const char *host, const char *launch);
 

@@ -7,6 +7,8 @@
 #include "interpose/base/map.h"
 #include "interpose/base/memory.h"
 #include "interpose/journal/facts.h"
+#include "interpose/machine/survey.h"
+#include "interpose/machine/topology.h"
 #include "interpose/machine/visible_devices.h"
 
 #include <limits.h>
@@ -40,6 +42,7 @@ static struct {
     int (*get_context)(uint64_t *context);
     int (*get_device)(int *device);
     int (*get_pointer_attributes)(unsigned count, const int *attributes, void **values, uint64_t address);
+    int (*can_access_peer)(int *can, int device, int peer);
     int (*get_function_name)(const char **name, uint64_t function);
     int (*get_kernel_name)(const char **name, uint64_t kernel);
     int (*get_function_parameter)(uint64_t function, size_t index, size_t *offset, size_t *size);
@@ -76,6 +79,7 @@ void gpu_attach(void)
                  LOADER_BIND(driver.get_pci_id, library, "cuDeviceGetPCIBusId") &&
                  LOADER_BIND(driver.get_context, library, "cuCtxGetCurrent") &&
                  LOADER_BIND(driver.get_device, library, "cuCtxGetDevice") &&
+                 LOADER_BIND(driver.can_access_peer, library, "cuDeviceCanAccessPeer") &&
                  LOADER_BIND(driver.get_pointer_attributes, library, "cuPointerGetAttributes");
     __atomic_store_n(&gpu_attached, bound, __ATOMIC_RELEASE);
 }
@@ -120,10 +124,17 @@ static uint32_t uuid_text(int device)
     return fact_text(text);
 }
 
-static uint32_t device_text(int (*get)(char *text, int capacity, int device), int device)
+static void record_gpu(int device)
 {
-    char text[256] = "";
-    return get(text, sizeof text - 1, device) == CUDA_SUCCESS ? fact_text(text) : 0;
+    char pci_id[SURVEY_PCI_ID_BYTES] = "";
+    char name[256] = "";
+    const struct journal_gpu gpu = {
+        .device = device,
+        .uuid = uuid_text(device),
+        .pci = driver.get_pci_id(pci_id, sizeof pci_id - 1, device) == CUDA_SUCCESS ? fact_text(pci_id) : 0,
+        .name = driver.get_name(name, sizeof name - 1, device) == CUDA_SUCCESS ? fact_text(name) : 0};
+    fact_add(FACT_GPU, &gpu, sizeof gpu);
+    topology_add_gpu(pci_id);
 }
 
 static void record_gpus(void)
@@ -137,12 +148,9 @@ static void record_gpus(void)
     __atomic_store_n(&started_by, getpid(), __ATOMIC_RELAXED);
     visible_devices_note_start();
     for (int device = 0; device < count; device++) {
-        const struct journal_gpu gpu = {.device = device,
-                                        .uuid = uuid_text(device),
-                                        .pci = device_text(driver.get_pci_id, device),
-                                        .name = device_text(driver.get_name, device)};
-        fact_add(FACT_GPU, &gpu, sizeof gpu);
+        record_gpu(device);
     }
+    topology_record();
 }
 
 static const struct journal_context *record_context(uint64_t handle, int device)
@@ -215,6 +223,14 @@ const char *gpu_kernel_name(uint64_t handle)
                  (driver.get_kernel_name(&name, handle) == CUDA_SUCCESS ||
                   driver.get_function_name(&name, handle) == CUDA_SUCCESS);
     return named ? name : NULL;
+}
+
+bool gpu_can_access_peer(int device, int peer, bool *can)
+{
+    int answer = 0;
+    bool is_answered = driver.can_access_peer(&answer, device, peer) == CUDA_SUCCESS;
+    *can = answer != 0;
+    return is_answered;
 }
 
 enum gpu_answer gpu_kernel_parameter(uint64_t handle, size_t index, size_t *offset, size_t *size)

@@ -32,6 +32,9 @@ bool gpu_classify(struct journal_buffer *buffer);
 /* Null if the driver does not know the handle, or is too old to say. */
 const char *gpu_kernel_name(uint64_t handle);
 
+/* False if the driver does not say. Once attached. */
+bool gpu_can_access_peer(int device, int peer, bool *can);
+
 enum gpu_answer {
     GPU_ANSWERED,
     GPU_NO_MORE, /* the index is past the last */

@@ -109,3 +109,84 @@ visible_devices() {
     [ "$(property cuda.visible_devices_changed_ns)" -gt "$before" ]
     [ "$(property cuda.visible_devices_changed_ns)" -lt "$(date +%s%N)" ]
 }
+
+# facts GLOB: the matching properties, on one line.
+facts() {
+    sql "SELECT name || '=' || value FROM property WHERE name GLOB '$1' ORDER BY process, name" | xargs
+}
+
+case_b() {
+    rm -rf p2ptrace-out
+    P2PTRACE_QUIET=1 traced "$BUILD/tests/no-peer-access-shared" >/dev/null
+}
+
+@test "each GPU's place on the PCI bus is read from sysfs, without NVML" {
+    pci_device pci0000:00/0000:00:01.0/0000:01:00.0/0000:02:08.0/0000:10:00.0 1
+    iommu_group 0000:10:00.0 7 DMA-FQ
+    acs 0000:00:01.0 1d
+    acs 0000:01:00.0 01
+    acs 0000:02:08.0 04
+    pci_device platform/14100000.pcie/pci0000:80/0000:80:01.0/0000:18:00.0 -1
+    put_bytes "$P2PTRACE_SYSFS/bus/pci/devices/0000:18:00.0/config" 4 02
+    pci_device pci0000:80/0000:80:02.0/0000:20:00.0
+    iommu_group 0000:20:00.0 9 identity
+    truncate -s 64 "$P2PTRACE_SYSFS/bus/pci/devices/0000:80:02.0/config"
+    P2PSIM_DEVICES=4 machine count_devices
+    assert_equal "$(facts 'gpu.0.*' | sed 's/gpu\.0\.//g')" "acs=on acs_bridges=0000:00:01.0 0000:02:08.0 bus_master=on \
+iommu=translated iommu_group=7 link_generation=1 link_width=8 max_link_generation=4 max_link_width=16 numa_node=1 \
+pci_path=pci0000:00/0000:00:01.0/0000:01:00.0/0000:02:08.0/0000:10:00.0"
+    assert_equal "$(facts 'gpu.1.[abinp]*' | sed 's/gpu\.1\.//g')" \
+        "acs=off bus_master=off iommu=off numa_node=unknown pci_path=pci0000:80/0000:80:01.0/0000:18:00.0"
+    assert_equal "$(facts 'gpu.2.[ai]*')" "gpu.2.acs=unknown gpu.2.iommu=passthrough gpu.2.iommu_group=9"
+    assert_equal "$(sql "SELECT DISTINCT value FROM property WHERE name GLOB 'gpu.3.*'")" unknown
+    assert_equal "$(property nvml)" ""
+}
+
+@test "an odd sysfs gives unknown facts, and a circle of capabilities ends" {
+    gpus_under_host_bridge
+    local devices=$P2PTRACE_SYSFS/bus/pci/devices
+    put_bytes "$devices/0000:00:01.0/config" 0x100 01 00 01 10
+    put_bytes "$devices/0000:10:00.0/config" 4 ff ff ff ff
+    echo Unknown >"$devices/0000:10:00.0/current_link_speed"
+    echo 255 >"$devices/0000:10:00.0/current_link_width"
+    rmdir "$P2PTRACE_SYSFS/kernel/iommu_groups"
+    machine count_devices
+    assert_equal "$(facts 'gpu.0.[abil]*' | sed 's/gpu\.0\.//g')" \
+        "acs=off bus_master=unknown iommu=unknown link_generation=unknown link_width=unknown"
+    P2PTRACE_SYSFS=$(printf '/long%.0s' {1..200}) machine count_devices
+    assert_equal "$(sql "SELECT DISTINCT value FROM property WHERE name GLOB 'gpu.*'")" unknown
+}
+
+@test "NVML's answers are recorded under the process's own ordinals" {
+    P2PSIM_DEVICES=3 CUDA_VISIBLE_DEVICES=2,0 P2PSIM_NO_PEER=2-0 P2PSIM_P2P_STATUS=4 P2PSIM_NVLINK=0-2 \
+        P2PSIM_PCI_LEVEL=50 P2PSIM_MIG=1 P2PSIM_VIRTUALIZATION=1 case_b
+    assert_equal "$(facts 'peer.0.1.*' | sed 's/peer\.0\.1\.//g')" \
+        "nvlink=no p2p_read=disabled-by-registry-key p2p_write=disabled-by-registry-key pci_route=across-sockets"
+    assert_equal "$(facts 'peer.1.0.[n]*') $(property peer.1.0.p2p_read)" "peer.1.0.nvlink=yes ok"
+    assert_equal "$(property gpu.1.mig) $(property gpu.1.virtualization) $(property nvml)" "on passthrough ok"
+    P2PSIM_NVML_FAIL=9 case_b
+    assert_equal "$(property nvml)$(facts 'peer.*')" "a simulated failure"
+}
+
+@test "only a node's first rank asks NVML, unless peer access is refused" {
+    export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=5 SLURM_NTASKS=8
+    SLURM_LOCALID=0 case_b
+    assert_equal "$(property nvml)" ok
+    export SLURM_LOCALID=1
+    case_b
+    assert_equal "$(property nvml)" ""
+    P2PSIM_NO_PEER=1-0 case_b
+    assert_equal "$(property nvml)" ok
+    rm -r p2ptrace-out
+    P2PSIM_REFUSE_PEER=1-0 run -1 traced "$BUILD/tests/peer-enable-static"
+    assert_equal "$(property nvml)" ok
+}
+
+@test "the simulated NVML agrees with the real header" {
+    local header
+    for header in {"${CUDA_HOME:-/usr/local/cuda}","$BUILD"/headers/cuda-13/targets/*}/include/nvml.h ""; do
+        [ ! -e "$header" ] || break
+    done
+    [ -n "$header" ] || skip "no nvml.h"
+    cc -fsyntax-only -DWITH_TOOLKIT -I"${header%/*}" "$BATS_TEST_DIRNAME/../sim/nvml/nvml.h"
+}

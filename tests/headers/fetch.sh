@@ -17,6 +17,6 @@ for version in 12.9 13.2; do
     rm -rf "$prefix"
     micromamba create -y --quiet --no-deps -p "$prefix" -c conda-forge \
         "cuda-cudart-dev_linux-64=$version" "cuda-cudart_linux-64=$version" \
-        "cuda-crt-dev_linux-64=$version" "cuda-cupti-dev=$version"
+        "cuda-crt-dev_linux-64=$version" "cuda-cupti-dev=$version" "cuda-nvml-dev=$version"
     echo "$version" >"$stamp"
 done

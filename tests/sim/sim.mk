@@ -3,7 +3,7 @@
 SIM_DIR := $(BUILD)/sim
 SIM_OBJ := $(BUILD)/obj/sim
 SIM_LIBRARIES := $(addprefix $(SIM_DIR)/,libcuda.so.1 libcuda.so libcudart.so.13 libcudart.so.12 libcudart.so \
-	libcudart_static.a libcupti.so.13 libcupti.so libnccl.so.2 libnccl.so)
+	libcudart_static.a libcupti.so.13 libcupti.so libnccl.so.2 libnccl.so libnvidia-ml.so.1)
 
 .PHONY: sim sim-tests
 all: sim
@@ -26,7 +26,10 @@ $(eval $(call sim_variant,static,-DP2PSIM_STATIC -g0))
 SIM_LINK = mkdir -p $(@D) && $(CC) $(LDFLAGS) -shared -pthread -Wl,-soname,$(@F) -Wl,-Bsymbolic,-z,defs,-z,nodelete \
 	-Wl,-rpath,'$$ORIGIN' $^ -ldl -o $@
 
-$(SIM_DIR)/libcuda.so.1: $(call sim_objects,13,driver)
+$(SIM_DIR)/libcuda.so.1: $(call sim_objects,13,driver) $(SIM_OBJ)/13/variables.o
+	$(SIM_LINK)
+
+$(SIM_DIR)/libnvidia-ml.so.1: $(call sim_objects,13,nvml) $(SIM_OBJ)/13/variables.o
 	$(SIM_LINK)
 
 $(SIM_DIR)/libcupti.so.13: $(call sim_objects,13,cupti)

@@ -31,11 +31,20 @@ static bool is_empty(const struct work *box)
     return !box->width || !box->height || !box->depth;
 }
 
+static CUcontext gpu_owner(const struct place *place)
+{
+    const struct region *region = region_at(place->address);
+    return region && region->kind == REGION_DEVICE ? region->context : NULL;
+}
+
 static CUresult run_copy(const struct work *copy, CUcontext context __attribute__((unused)))
 {
     char *to = locate(&copy->to, copy);
     const char *from = locate(&copy->from, copy);
     REQUIRE(to && from);
+    if (!peer_write_arrives(gpu_owner(&copy->from), gpu_owner(&copy->to))) {
+        return CUDA_SUCCESS;
+    }
     for (size_t z = 0; z < copy->depth; z++) {
         for (size_t y = 0; y < copy->height; y++) {
             memmove(to + row_offset(&copy->to, y, z), from + row_offset(&copy->from, y, z), copy->width);

@@ -177,7 +177,7 @@ CUresult sim_cuDeviceTotalMem_v2(size_t *bytes, CUdevice dev)
 
 static int pci_bus(CUdevice device)
 {
-    return 0x10 + 8 * visible[device];
+    return gpu_pci_bus(visible[device]);
 }
 
 CUresult sim_cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
@@ -195,7 +195,7 @@ CUresult sim_cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice d
 CUresult sim_cuDeviceGetPCIBusId(char *pciBusId, int len, CUdevice dev)
 {
     TRY(query_check(len > 0 ? pciBusId : NULL, dev));
-    snprintf(pciBusId, (size_t)len, "0000:%02X:00.0", pci_bus(dev));
+    snprintf(pciBusId, (size_t)len, PCI_ID_FORMAT, pci_bus(dev));
     return CUDA_SUCCESS;
 }
 

@@ -5,7 +5,8 @@
 #ifndef P2PSIM_DRIVER_H
 #define P2PSIM_DRIVER_H
 
-#include "../export_table.h"
+#include "../variables.h"
+
 #include "../include/p2psim.h"
 
 #define DRIVER_CALL(name, suffix, since, stream, needs, ...)                                                 \
@@ -29,14 +30,14 @@ struct settings {
     bool switch_context;
     bool no_peer[MAX_DEVICES][MAX_DEVICES];
     bool refuse_peer[MAX_DEVICES][MAX_DEVICES];
+    bool drop_peer[MAX_DEVICES][MAX_DEVICES];
+    bool hang_peer[MAX_DEVICES][MAX_DEVICES];
     const char *faulting_kernel;
 };
 
 const struct settings *settings(void);
 /* Blocks or fails as P2PSIM_BLOCK and P2PSIM_FAIL ask of the function with this base name. */
 CUresult script_apply(const char *name);
-_Noreturn void fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void *allocate_zeroed(size_t bytes);
 
 /* exports.c */
 
@@ -112,6 +113,8 @@ CUresult context_synchronize(CUcontext context);
 
 bool can_access_peer(CUdevice device, CUdevice peer);
 bool peer_is_enabled(CUcontext context, CUcontext peer);
+/* Plays the faults scripted for a write from one context to another. False if it is silently lost. */
+bool peer_write_arrives(CUcontext from, CUcontext to);
 
 /* streams.c */
 
@@ -206,6 +209,11 @@ CUresult capture_forbid_unsafe_call(void);
 size_t parameter_offset(const struct p2psim_image *image, size_t index);
 /* Accepts a CUkernel too, as the launch calls do. */
 CUresult function_image(CUfunction function, CUcontext context, const struct p2psim_image **image);
+
+/* ptx.c */
+
+/* NULL unless the text is PTX with a kernel that has a stand-in. */
+const struct p2psim_image *ptx_stand_in(const char *text);
 
 /* regions.c: every address range that the driver knows. */
 

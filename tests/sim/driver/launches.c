@@ -32,6 +32,10 @@ static void *kernel_memory(const void *address, size_t bytes)
     if (!contents || !can_reach(kernel_context, region, start, bytes)) {
         longjmp(kernel_fault, 1);
     }
+    if (region->kind == REGION_DEVICE && !peer_write_arrives(kernel_context, region->context)) {
+        /* The kernel may only want to read, so it gets the contents, in a copy that is never freed. */
+        return memcpy(allocate_zeroed(bytes), contents, bytes);
+    }
     return contents;
 }
 

@@ -19,7 +19,8 @@ struct container {
 static CUresult load(void **handle, const void *image, enum kind kind)
 {
     REQUIRE(handle && image);
-    if (strncmp(image, P2PSIM_IMAGE_MAGIC, sizeof P2PSIM_IMAGE_MAGIC) != 0) {
+    if (strncmp(image, P2PSIM_IMAGE_MAGIC, sizeof P2PSIM_IMAGE_MAGIC) != 0 &&
+        !(image = ptx_stand_in(image))) {
         return CUDA_ERROR_INVALID_IMAGE;
     }
     struct container *container = allocate_zeroed(sizeof *container);

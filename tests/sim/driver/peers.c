@@ -26,6 +26,17 @@ bool peer_is_enabled(CUcontext context, CUcontext peer)
     return slot_of(context, peer) != NULL;
 }
 
+bool peer_write_arrives(CUcontext from, CUcontext to)
+{
+    if (!from || !to || !peer_is_enabled(from, to)) {
+        return true;
+    }
+    while (settings()->hang_peer[device_gpu(from->device)][device_gpu(to->device)]) {
+        driver_pause();
+    }
+    return !settings()->drop_peer[device_gpu(from->device)][device_gpu(to->device)];
+}
+
 CUresult sim_cuDeviceCanAccessPeer(int *canAccessPeer, CUdevice dev, CUdevice peerDev)
 {
     REQUIRE(canAccessPeer);

@@ -3,17 +3,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "driver.h"
 
-#define FATAL_EXIT_CODE 70
 #define OLDEST_DRIVER_VERSION 12000
 
 /* Either a block on a FIFO or a failure. */
@@ -28,63 +24,6 @@ struct script {
 
 static struct settings current;
 static struct script *scripts;
-
-void fatal(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("p2psim: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    /* Exit handlers could call back into a driver that is half started. */
-    _exit(FATAL_EXIT_CODE);
-}
-
-void *allocate_zeroed(size_t bytes)
-{
-    void *memory = calloc(1, bytes);
-    if (!memory) {
-        fatal("out of host memory");
-    }
-    return memory;
-}
-
-static int parse_number(const char *variable, const char *text, int least, int most)
-{
-    char *end = NULL;
-    long value = text ? strtol(text, &end, 10) : 0;
-    if (!text || end == text || *end || value < least || value > most) {
-        fatal("%s: expected a number from %d to %d, not '%s'", variable, least, most, text ? text : "");
-    }
-    return (int)value;
-}
-
-/* A copy that lasts whatever the program does to its environment; NULL if unset or empty. */
-static char *read_text(const char *variable)
-{
-    const char *text = getenv(variable);
-    return text && *text ? memcpy(allocate_zeroed(strlen(text) + 1), text, strlen(text)) : NULL;
-}
-
-static int read_number(const char *variable, int fallback, int least, int most)
-{
-    const char *text = getenv(variable);
-    return text && *text ? parse_number(variable, text, least, most) : fallback;
-}
-
-static void read_pairs(const char *variable, bool pairs[MAX_DEVICES][MAX_DEVICES])
-{
-    char *list = read_text(variable);
-    for (char *rest = list, *item; (item = strsep(&rest, ","));) {
-        if (!strchr(item, '-')) {
-            fatal("%s: expected pairs such as 0-1, not '%s'", variable, item);
-        }
-        int from = parse_number(variable, strsep(&item, "-"), 0, current.gpus - 1);
-        pairs[from][parse_number(variable, item, 0, current.gpus - 1)] = true;
-    }
-    free(list);
-}
 
 static void parse_failure(const char *variable, char *text, struct script *script)
 {
@@ -117,7 +56,7 @@ static void read_scripts(const char *variable, void (*parse)(const char *, char 
 
 static void read_settings(void)
 {
-    current.gpus = read_number("P2PSIM_DEVICES", 2, 0, MAX_DEVICES);
+    current.gpus = read_gpu_count();
     current.driver_version = read_number("P2PSIM_DRIVER_VERSION", NEWEST_DRIVER_VERSION,
                                          OLDEST_DRIVER_VERSION, NEWEST_DRIVER_VERSION);
     current.peer_limit = read_number("P2PSIM_PEER_LIMIT", MAX_DEVICES, 0, MAX_DEVICES);
@@ -126,6 +65,8 @@ static void read_settings(void)
     current.faulting_kernel = read_text("P2PSIM_KERNEL_FAULT");
     read_pairs("P2PSIM_NO_PEER", current.no_peer);
     read_pairs("P2PSIM_REFUSE_PEER", current.refuse_peer);
+    read_pairs("P2PSIM_DROP_PEER", current.drop_peer);
+    read_pairs("P2PSIM_HANG_PEER", current.hang_peer);
     read_scripts("P2PSIM_FAIL", parse_failure);
     read_scripts("P2PSIM_BLOCK", parse_block); /* last, so that a call blocks before it fails */
 }
