@@ -9,7 +9,7 @@
 #define JOURNAL_MAGIC "P2PTJRNL"
 
 enum {
-    JOURNAL_VERSION = 1,
+    JOURNAL_VERSION = 2,
     JOURNAL_BLOCK_BYTES = 32768,
     JOURNAL_WORD_BYTES = 8,
     JOURNAL_MAX_TEXT = 16000,
@@ -20,7 +20,15 @@ enum {
     JOURNAL_TICK_SHIFT = 32,
 };
 
-/* Block 0. Times are in ticks. */
+/* What the watchdog has seen. Since version 2; zeros before. */
+struct journal_watch {
+    uint64_t stall_ns;     /* the setting */
+    uint64_t progress;     /* the last beat that saw any; 0 if the watchdog never ran */
+    uint64_t resumed;      /* the last beat after a suspension, or 0 */
+    uint64_t longest_beat; /* apart from suspensions */
+};
+
+/* The start of block 0. Times are in ticks. */
 struct journal_header {
     char magic[8];
     uint32_t version;
@@ -36,13 +44,22 @@ struct journal_header {
     uint64_t unrecorded_calls; /* those that no tally counts either */
     uint64_t lost_facts;
     uint64_t blocks_in_use; /* the first so many, this one included; each of the others has a serial */
+    struct journal_watch watch;
+    uint64_t stall_time;    /* of the latest stall's samples; 0 unless all are written */
+    uint64_t stall_samples; /* their number */
 };
+
+static inline uint64_t journal_quiet_since(const struct journal_watch *watch)
+{
+    return watch->progress > watch->resumed ? watch->progress : watch->resumed;
+}
 
 enum journal_block_kind {
     BLOCK_EMPTY,
     BLOCK_FACTS,
-    BLOCK_CALLS, /* in order of their start */
-    BLOCK_KEPT,  /* calls saved from overwritten blocks, in any order */
+    BLOCK_CALLS,   /* in order of their start */
+    BLOCK_KEPT,    /* calls saved from overwritten blocks, in any order */
+    BLOCK_SAMPLES, /* those of the latest stall that block 0 has no room for */
 };
 
 enum {
@@ -321,6 +338,74 @@ struct journal_counter {
     int32_t peer;
     int32_t tag;
     uint32_t unused;
+};
+
+/* Samples: where a thread was at a stall, or when it ended the process. They refer to no fact but modules. */
+
+enum journal_sample_reason {
+    SAMPLE_SIGNAL,
+    SAMPLE_EXIT,
+    SAMPLE_STALL,
+};
+
+enum journal_thread_state {
+    THREAD_UNKNOWN,
+    THREAD_SPINNING,
+    THREAD_BLOCKED,
+    THREAD_STOPPED,
+};
+
+enum journal_stack_quality {
+    QUALITY_MISSING,
+    QUALITY_PARTIAL,
+    QUALITY_INFERRED,
+    QUALITY_COMPLETE,
+};
+
+enum journal_sample_text {
+    SAMPLE_NAME,
+    SAMPLE_SYSTEM_CALL,
+    SAMPLE_FILE,
+    SAMPLE_NOTE,
+    SAMPLE_TEXTS,
+};
+
+enum {
+    JOURNAL_NO_SIGNAL = -1,
+    JOURNAL_SAMPLE_TEXT_BYTES = 512, /* for all of a sample's texts */
+};
+
+/* The frames are as in a stack. The texts follow them in order, each with a zero byte, and empty for none. */
+struct journal_sample {
+    uint16_t words;  /* written last */
+    uint8_t reason;  /* enum journal_sample_reason */
+    uint8_t state;   /* enum journal_thread_state */
+    uint8_t quality; /* enum journal_stack_quality */
+    uint8_t frame_count;
+    uint8_t exit_code;
+    uint8_t has_address;
+    uint32_t thread;
+    int32_t signal;
+    uint64_t time;
+    uint64_t address;
+    uint64_t frames[];
+};
+
+enum {
+    JOURNAL_HEADER_BYTES = 512,
+    JOURNAL_MAX_SAMPLE_WORDS =
+        (sizeof(struct journal_sample) + JOURNAL_SAMPLE_TEXT_BYTES) / JOURNAL_WORD_BYTES + JOURNAL_MAX_FRAMES,
+    JOURNAL_FIRST_STALL_WORDS = (JOURNAL_BLOCK_BYTES - JOURNAL_HEADER_BYTES) / JOURNAL_WORD_BYTES -
+                                2 * SAMPLE_STALL * JOURNAL_MAX_SAMPLE_WORDS,
+};
+
+/* Block 0. Its samples need no lock and no free block. */
+struct journal_first_block {
+    struct journal_header header;
+    char unused[JOURNAL_HEADER_BYTES - sizeof(struct journal_header)];
+    /* By reason: as first noted, and then again with the stack. */
+    uint64_t endings[SAMPLE_STALL][2][JOURNAL_MAX_SAMPLE_WORDS];
+    uint64_t stall[JOURNAL_FIRST_STALL_WORDS]; /* ends at a sample of 0 words */
 };
 
 #endif

@@ -4,7 +4,7 @@
 
 enum {
     SCHEMA_APPLICATION_ID = 0x50325054, /* "P2PT" */
-    SCHEMA_VERSION = 1,
+    SCHEMA_VERSION = 2,
 };
 
 #define SCHEMA_SQL(...) #__VA_ARGS__
@@ -49,6 +49,15 @@ enum {
     CREATE TABLE call(id INTEGER PRIMARY KEY, process INTEGER, parent INTEGER, depth INTEGER, \
         thread INTEGER, site INTEGER, payload INTEGER, repeats INTEGER, start_ns INTEGER, end_ns INTEGER, \
         sequence INTEGER, superseded_ns INTEGER);)
+
+/* New in version 2. The argument is TABLE, or TEMP TABLE to make up for their absence from an older file. */
+#define SCHEMA_WATCH_TABLES(TABLE) SCHEMA_SQL( \
+    CREATE TABLE watch(process INTEGER PRIMARY KEY, stall_ns INTEGER, progress_ns INTEGER, \
+        resumed_ns INTEGER, longest_beat_ns INTEGER); \
+    CREATE TABLE sample(process INTEGER, id INTEGER, thread INTEGER, name TEXT, reason TEXT, \
+        time_ns INTEGER, state TEXT, system_call TEXT, file TEXT, stack INTEGER, quality TEXT, note TEXT, \
+        signal INTEGER, address INTEGER, exit_code INTEGER, \
+        PRIMARY KEY(process, id)) WITHOUT ROWID;)
 
 /* Users' queries depend on these names and columns. CROSS JOIN keeps the rows in call order. */
 #define SCHEMA_VIEWS SCHEMA_SQL( \

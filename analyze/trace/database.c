@@ -76,6 +76,11 @@ static bool check_format(sqlite3 *db, GError **error)
         return set_error(error, "written in format %d by a newer p2ptrace; this one reads format %d",
                          (int)version, SCHEMA_VERSION);
     }
+    if (version == 1) {
+        return sqlite3_exec(db, "PRAGMA temp_store = MEMORY;" SCHEMA_WATCH_TABLES(TEMP TABLE), NULL, NULL,
+                            NULL) == SQLITE_OK ||
+               database_fail(db, error);
+    }
     return version == SCHEMA_VERSION || set_error(error, "damaged: there is no format %d", (int)version);
 }
 

@@ -159,6 +159,11 @@ static void write_frames(struct merger *merger, sqlite3_stmt *insert, int64_t id
     }
 }
 
+static void load_sample_stack(sqlite3_stmt *row, void *reader)
+{
+    reader_stack(reader, &(struct site){.has_stack = true, .stack = sqlite3_column_int64(row, 0)});
+}
+
 static void write_symbols(struct merger *merger, struct reader *reader)
 {
     g_autoptr(sqlite3_stmt) set_site = prepare_for_process(
@@ -184,6 +189,14 @@ static void write_symbols(struct merger *merger, struct reader *reader)
                              (place->caller.fortran && !module_is_vendors(site->module)));
         execute(merger, set_site);
     }
+    if (!reader->error) {
+        g_autoptr(GError) error = NULL;
+        if (!database_each_row(reader->db, "SELECT stack FROM sample WHERE process = ?1 AND stack NOT NULL",
+                               reader->process->id, load_sample_stack, reader, &error) &&
+            !reader->error) {
+            reader->error = g_steal_pointer(&error);
+        }
+    }
     for (g_hash_table_iter_init(&iterator, reader->stacks);
          g_hash_table_iter_next(&iterator, &key, &value);) {
         write_frames(merger, add_frame, (int64_t)key, value);
@@ -200,8 +213,9 @@ static void write_symbols(struct merger *merger, struct reader *reader)
 static void merge_process(struct reader *reader, void *data)
 {
     /* All but frame, which is written anew. */
-    static const char *const tables[] = {"process", "property", "environment", "blind_spot", "gpu", "module",
-                                         "site",    "payload",  "buffer",      "counter",    "call"};
+    static const char *const tables[] = {"process", "property", "environment", "blind_spot", "gpu",
+                                         "module",  "site",     "payload",     "buffer",     "counter",
+                                         "watch",   "sample",   "call"};
     struct merger *merger = data;
     merger->process++;
     merger->first_new_call = merger->next_call;

@@ -43,6 +43,9 @@ int loader_close(void *handle);
 /* Changes whenever a library has been unloaded, and addresses found before may be stale. */
 uint64_t loader_unloads(void);
 
+/* What the files loaded at the start take of every thread's stack. */
+size_t loader_thread_local_bytes(void);
+
 /* The address that a pointer in a loaded file's dynamic section stands for. */
 uintptr_t loader_dynamic_address(uintptr_t bias, uintptr_t pointer);
 

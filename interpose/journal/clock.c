@@ -74,3 +74,9 @@ uint64_t clock_slow_now(void)
     __atomic_store_n(&clock_next_calibration, now.ticks + elapsed, __ATOMIC_RELAXED);
     return now.ticks;
 }
+
+uint64_t clock_nanoseconds_in(uint64_t ticks)
+{
+    uint64_t length = __atomic_load_n(&journal_header->tick_length, __ATOMIC_RELAXED);
+    return (uint64_t)((unsigned __int128)ticks * length >> JOURNAL_TICK_SHIFT);
+}

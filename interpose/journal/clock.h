@@ -13,6 +13,8 @@ void clock_start(void);
 /* Also measures the length of a tick anew, and puts it in the journal. */
 uint64_t clock_slow_now(void);
 
+uint64_t clock_nanoseconds_in(uint64_t ticks);
+
 static inline uint64_t clock_now(void)
 {
     uint64_t now = arch_ticks();

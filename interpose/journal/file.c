@@ -26,6 +26,7 @@ enum {
 };
 
 _Static_assert(sizeof(struct journal_block) == JOURNAL_BLOCK_BYTES, "blocks tile the file");
+_Static_assert(sizeof(struct journal_first_block) == JOURNAL_BLOCK_BYTES, "the first is one of them");
 
 PROCESS_LOCAL struct journal_header *journal_header;
 

@@ -13,6 +13,7 @@
 #include "interpose/mpi/requests.h"
 #include "interpose/mpi/world.h"
 #include "interpose/process/launcher.h"
+#include "interpose/watchdog/pulse.h"
 
 /* MPI_ERR_OTHER, or in MPICH's ABI MPI_ERR_INTERN. */
 enum {
@@ -73,7 +74,14 @@ static enum outcome judge(const struct call *call, int result)
     }
     const int *found = (const int *)*plan_argument(
         call, plan_index(call, plan_has(call, ROLE_FLAG) ? ROLE_FLAG : ROLE_OUTCOUNT));
-    return found != NULL && *found == 0 ? OUTCOME_FRUITLESS : OUTCOME_SUCCESS;
+    if (found != NULL && *found == 0) {
+        return OUTCOME_FRUITLESS;
+    }
+    /* A test of requests makes progress only if it completes one. */
+    if (!plan_has(call, ROLE_REQUESTS)) {
+        pulse_note_progress();
+    }
+    return OUTCOME_SUCCESS;
 }
 
 /* The standard ABI numbers these together. MPI finds them before it communicates. */

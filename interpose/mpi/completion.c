@@ -3,6 +3,7 @@
 #include "interpose/mpi/behaviours.h"
 #include "interpose/mpi/gaps.h"
 #include "interpose/mpi/requests.h"
+#include "interpose/watchdog/pulse.h"
 
 #include <sys/param.h>
 
@@ -169,7 +170,12 @@ static void settle(struct call *call, const struct request *request, size_t posi
 /* MPI_Request_get_status and its kin report a request as done, but leave it to be completed. */
 static void finish(struct call *call, struct request_list list, size_t position, const void *status)
 {
-    struct request *request = requests_find(call, position, handle_on_entry(call, list, position));
+    uint64_t handle = handle_on_entry(call, list, position);
+    struct request *request = requests_find(call, position, handle);
+    /* A null or inactive request tests as done for ever. */
+    if (plan_is(call, CLASS_COMPLETE) && (request != NULL ? request->is_active : !journal_is_text(handle))) {
+        pulse_note_progress();
+    }
     if (request != NULL && request->is_active) {
         settle(call, request, position, status);
         if (plan_is(call, CLASS_COMPLETE)) {

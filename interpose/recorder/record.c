@@ -7,6 +7,7 @@
 #include "interpose/recorder/nesting.h"
 #include "interpose/recorder/recording.h"
 #include "interpose/recorder/writer.h"
+#include "interpose/watchdog/pulse.h"
 
 #include <sys/param.h>
 
@@ -133,6 +134,9 @@ struct call *record_begin(const struct origin *origin, const void *arguments, en
         recording_count_missed_call();
         return NULL;
     }
+    if (call_class_is_progress(origin->signature->row->classes)) {
+        pulse_note_progress();
+    }
     writer->memory.stack = readable_above(writer->stack, (uintptr_t)__builtin_frame_address(0));
     /* In a loop of polls, the library itself has just read the same pages. */
     if (writer->polls.count == 0 || (origin->signature->row->classes & CLASS_POLL) == 0) {
@@ -192,6 +196,9 @@ static enum journal_call_state finish(struct writer *writer, struct call *call, 
     }
     if (outcome == OUTCOME_SUCCESS && call->signature->row->effects[0].kind != OBJECT_NONE) {
         effects_apply(call, now);
+    }
+    if (call_class_is_progress(call->signature->row->classes)) {
+        pulse_note_progress();
     }
     if (is_class(call, CLASS_LIFECYCLE)) {
         stacks_refresh_modules();

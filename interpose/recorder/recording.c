@@ -13,6 +13,7 @@
 #include "interpose/stack/stacks.h"
 #include "interpose/stack/unwinder.h"
 #include "interpose/store/store.h"
+#include "interpose/watchdog/watchdog.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -88,6 +89,7 @@ static void finish(int status, void *unused)
     /* If exit was called from a signal handler that interrupted us, the journal is safest left as it is. */
     if (!guard.was_up) {
         afterlife_begin(status);
+        watchdog_stop();
         stacks_refresh_modules();
         blocks_freeze();
         trace_files_finish();

@@ -4,6 +4,7 @@
 #include "interpose/journal/clock.h"
 #include "interpose/recorder/effects.h"
 #include "interpose/recorder/guard.h"
+#include "interpose/watchdog/watchdog.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -65,6 +66,7 @@ static void release(void *unused)
     writer->next_idle = idle;
     idle = writer;
     lock_release();
+    watchdog_release();
     guard_leave(guard);
 }
 
@@ -92,8 +94,8 @@ struct writer *writer_acquire(void)
         writer->thread = (uint32_t)gettid();
         writer->stack = readable_thread_stack();
         writer_claim = (struct writer_claim){writer, writer_epoch};
-        if (can_release) {
-            pthread_setspecific(at_thread_exit, writer);
+        if (can_release && pthread_setspecific(at_thread_exit, writer) == 0) {
+            watchdog_hold();
         }
     }
     return writer;

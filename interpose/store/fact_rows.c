@@ -23,17 +23,25 @@ static int64_t module_of(uint64_t frame)
     return frame >> JOURNAL_OFFSET_BITS == 0 ? SQL_NULL : (int64_t)(frame >> JOURNAL_OFFSET_BITS);
 }
 
+void fact_rows_write_frames(const struct reader *reader, sqlite3_stmt **insert, int64_t stack,
+                            const uint64_t *frames, size_t count)
+{
+    if (*insert == NULL) {
+        *insert = sql_prepare(reader->output,
+                              "INSERT INTO frame(process, stack, level, module, offset) VALUES(1,?,?,?,?)");
+    }
+    for (size_t level = 0; level < count; level++) {
+        sql_insert(reader->output, *insert, "iiii", stack, (int64_t)level, module_of(frames[level]),
+                   (int64_t)(frames[level] & ((UINT64_C(1) << JOURNAL_OFFSET_BITS) - 1)));
+    }
+}
+
 static void write_stacks(const struct reader *reader)
 {
-    sqlite3_stmt *insert = sql_prepare(
-        reader->output, "INSERT INTO frame(process, stack, level, module, offset) VALUES(1,?,?,?,?)");
+    sqlite3_stmt *insert = NULL;
     const struct journal_stack *stack = NULL;
     for (uint32_t id = 0; (stack = reader_next(reader, FACT_STACK, &id)) != NULL;) {
-        for (int64_t level = 0; level < stack->count; level++) {
-            uint64_t frame = stack->frames[level];
-            sql_insert(reader->output, insert, "iiii", (int64_t)id, level, module_of(frame),
-                       (int64_t)(frame & ((UINT64_C(1) << JOURNAL_OFFSET_BITS) - 1)));
-        }
+        fact_rows_write_frames(reader, &insert, id, stack->frames, stack->count);
     }
     sqlite.finalize(insert);
 }
@@ -164,11 +172,6 @@ static void write_properties(const struct reader *reader)
     sql_execute(reader->output, "UPDATE process SET rank = coalesce(world_rank, launcher_rank, 0)");
 }
 
-static int64_t time_or_null(const struct reader *reader, uint64_t ticks)
-{
-    return ticks == 0 ? SQL_NULL : image_time(reader->image, ticks);
-}
-
 static void write_process(const struct reader *reader, struct call_totals written, uint64_t made,
                           int64_t digest)
 {
@@ -181,10 +184,14 @@ static void write_process(const struct reader *reader, struct call_totals writte
         "dropped_calls, gap_start_ns, gap_end_ns, lost_facts, damaged_records, journal_digest) "
         "VALUES(1,0,'[]',?,?,?,?,?,?,?,?,?,?,?)");
     sql_insert(reader->output, insert, "iiiiiiiiiii", image_time(reader->image, 0),
-               image_time(reader->image, written.last_ticks), time_or_null(reader, header->heartbeat),
-               time_or_null(reader, header->exit_time), header->exit_time == 0 ? SQL_NULL : header->exit_code,
-               (int64_t)(overwritten + header->unrecorded_calls), time_or_null(reader, header->gap_start),
-               time_or_null(reader, header->gap_end), (int64_t)header->lost_facts, reader->damaged, digest);
+               image_time(reader->image, written.last_ticks),
+               image_time_or_null(reader->image, header->heartbeat),
+               image_time_or_null(reader->image, header->exit_time),
+               header->exit_time == 0 ? SQL_NULL : header->exit_code,
+               (int64_t)(overwritten + header->unrecorded_calls),
+               image_time_or_null(reader->image, header->gap_start),
+               image_time_or_null(reader->image, header->gap_end), (int64_t)header->lost_facts,
+               reader->damaged, digest);
     sqlite.finalize(insert);
 }
 

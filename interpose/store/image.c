@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,13 +34,18 @@ static bool check_header(int file, struct image *image, struct store_error *erro
     }
     *image = (struct image){.block_count = (size_t)status.st_size / JOURNAL_BLOCK_BYTES,
                             .blocks_in_use = header.blocks_in_use,
+                            .stall_time = header.stall_time,
                             .is_cut_short = status.st_size % JOURNAL_BLOCK_BYTES != 0};
     return true;
 }
 
 static int open_journal(const char *path, struct image *image, struct store_error *error)
 {
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+    char original[PATH_MAX + sizeof STORE_ORIGINAL_SUFFIX];
+    snprintf(original, sizeof original, "%s" STORE_ORIGINAL_SUFFIX, path);
+    int file = open(original, flags);
+    file = file >= 0 ? file : open(path, flags);
     if (file < 0) {
         store_fail(error, "%s", strerror(errno));
     } else if (!check_header(file, image, error)) {
@@ -96,7 +103,9 @@ static void copy_journal(int file, struct journal_block *blocks, size_t capacity
             image->block_count = i + 1;
         }
     }
-    if (pread(file, blocks, sizeof *image->header, 0) != sizeof *image->header) {
+    /* The header last of all, since it vouches for the samples. */
+    if (pread(file, blocks, sizeof *blocks, 0) != sizeof *blocks ||
+        pread(file, blocks, sizeof *image->header, 0) != sizeof *image->header) {
         image->is_cut_short = true;
     }
 }
@@ -132,6 +141,17 @@ bool image_map(const char *path, struct image *image, struct store_error *error)
     return load(path, false, image, error);
 }
 
+bool image_read_header(const char *path, struct journal_header *header)
+{
+    int file = open_journal(path, &(struct image){0}, &(struct store_error){0});
+    if (file < 0) {
+        return false;
+    }
+    bool is_whole = pread(file, header, sizeof *header, 0) == sizeof *header;
+    close(file);
+    return is_whole;
+}
+
 void image_close(const struct image *image)
 {
     munmap((void *)image->blocks, image->mapped_bytes);
@@ -139,7 +159,9 @@ void image_close(const struct image *image)
 
 int64_t image_digest(const struct image *image)
 {
-    uint64_t hash = hash_bytes(HASH_SEED, image->header, sizeof *image->header);
+    size_t header_bytes = image->header->version == 1 ? offsetof(struct journal_header, watch)
+                                                      : offsetof(struct journal_first_block, stall);
+    uint64_t hash = hash_bytes(HASH_SEED, image->header, header_bytes);
     for (size_t i = 1; i < image->block_count; i++) {
         hash = hash_bytes(hash, image->blocks[i].words,
                           image_block_used(&image->blocks[i]) * JOURNAL_WORD_BYTES);
@@ -156,4 +178,9 @@ int64_t image_time(const struct image *image, uint64_t ticks)
 {
     uint64_t elapsed = ticks > image->header->origin_ticks ? ticks - image->header->origin_ticks : 0;
     return (int64_t)((image->header->origin_unix_ns + (uint64_t)image_duration(image, elapsed)) & INT64_MAX);
+}
+
+int64_t image_time_or_null(const struct image *image, uint64_t ticks)
+{
+    return ticks == 0 ? SQL_NULL : image_time(image, ticks);
 }

@@ -11,6 +11,7 @@ struct image {
     size_t block_count;
     size_t mapped_bytes;
     uint64_t blocks_in_use; /* as the header had it before any block was read */
+    uint64_t stall_time;    /* likewise: if it has changed, the stall's samples may be torn */
     bool is_cut_short;
 };
 
@@ -20,6 +21,8 @@ bool image_snapshot(const char *path, struct image *image, struct store_error *e
 /* The file itself, for a journal in which no block will be reused. */
 bool image_map(const char *path, struct image *image, struct store_error *error);
 
+bool image_read_header(const char *path, struct journal_header *header);
+
 void image_close(const struct image *image);
 
 int64_t image_digest(const struct image *image);
@@ -27,6 +30,9 @@ int64_t image_digest(const struct image *image);
 /* Unix time in nanoseconds, and a duration. */
 int64_t image_time(const struct image *image, uint64_t ticks);
 int64_t image_duration(const struct image *image, uint64_t ticks);
+
+/* The same, or SQL_NULL for 0. */
+int64_t image_time_or_null(const struct image *image, uint64_t ticks);
 
 /* The words of a block that hold records; 0 if its header makes no sense. */
 static inline size_t image_block_used(const struct journal_block *block)

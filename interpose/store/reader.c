@@ -45,7 +45,7 @@ static int64_t visit_facts(struct reader *reader,
     for (size_t i = 1; i < reader->image->block_count; i++) {
         const struct journal_block *block = &reader->image->blocks[i];
         bool is_blanked = block->serial == 0 && i < reader->image->blocks_in_use;
-        damaged += is_blanked || block->kind > BLOCK_KEPT || block->used > JOURNAL_BLOCK_WORDS;
+        damaged += is_blanked || block->kind > BLOCK_SAMPLES || block->used > JOURNAL_BLOCK_WORDS;
         size_t used = block->kind == BLOCK_FACTS ? image_block_used(block) : 0;
         for (size_t word = 0; word < used;) {
             const struct journal_fact *fact = (const struct journal_fact *)&block->words[word];

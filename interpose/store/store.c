@@ -2,6 +2,7 @@
 
 #include "include/schema.h"
 #include "interpose/store/fact_rows.h"
+#include "interpose/store/watch_rows.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ static void create_schema(struct output *output)
              SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
     sql_execute(output, identity);
     sql_execute(output, SCHEMA_TABLES);
+    sql_execute(output, SCHEMA_WATCH_TABLES(TABLE));
     sql_execute(output, SCHEMA_VIEWS);
 }
 
@@ -35,6 +37,7 @@ static void fill(struct output *output, const struct image *image, int64_t diges
     create_schema(output);
     struct reader reader;
     reader_open(&reader, image, output);
+    watch_rows_write(&reader);
     fact_rows_write(&reader, call_rows_write(&reader), digest);
     reader_close(&reader);
     sql_execute(output, "COMMIT");
@@ -114,5 +117,23 @@ bool store_journal_digest(const char *journal_path, int64_t *digest, struct stor
     }
     *digest = image_digest(&image);
     image_close(&image);
+    return true;
+}
+
+bool store_read_pulse(const char *journal, struct store_pulse *pulse)
+{
+    struct journal_header header;
+    if (!image_read_header(journal, &header) || header.watch.progress == 0) {
+        return false;
+    }
+    const struct image image = {.header = &header};
+    uint64_t since = journal_quiet_since(&header.watch);
+    *pulse = (struct store_pulse){
+        .stalled_ns = header.heartbeat > since ? image_duration(&image, header.heartbeat - since) : 0,
+        .progress_ns = image_time(&image, header.watch.progress),
+        .heartbeat_ns = image_time(&image, header.heartbeat),
+        .sampled = header.stall_time > since,
+        .exited = header.exit_time != 0,
+    };
     return true;
 }

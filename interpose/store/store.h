@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #define STORE_JOURNAL_SUFFIX ".journal"
+/* After a journal's name: a link to the original, for as long as the journal is a copy from a spool. */
+#define STORE_ORIGINAL_SUFFIX ".original"
 #define STORE_DATABASE_SUFFIX ".db"
 
 /* The cause of a failure, without the file's name. */
@@ -32,5 +34,16 @@ bool store_convert_finished_journal(const char *journal_path, const char *databa
 
 /* Equals process.journal_digest of a recovered database for as long as the journal has not changed. */
 bool store_journal_digest(const char *journal_path, int64_t *digest, struct store_error *error);
+
+struct store_pulse {
+    int64_t stalled_ns; /* the heartbeat less the later of progress and resumption */
+    int64_t progress_ns;
+    int64_t heartbeat_ns;
+    bool sampled; /* the present stall's stacks are saved */
+    bool exited;
+};
+
+/* Reads only the header. False if it is no journal, or if its watchdog has not started. */
+bool store_read_pulse(const char *journal, struct store_pulse *pulse);
 
 #endif

@@ -50,7 +50,7 @@ call role address bytes kind device gpu
 1
 call level module offset function file line
 1"
-    assert_equal "$(sqlite3 "${files[0]}" "PRAGMA user_version; PRAGMA integrity_check" | xargs)" "1 ok"
+    assert_equal "$(sqlite3 "${files[0]}" "PRAGMA user_version; PRAGMA integrity_check" | xargs)" "2 ok"
 }
 
 @test "times are Unix times" {
