@@ -8,16 +8,6 @@ setup() {
     common_setup
 }
 
-# Each call that has a kernel's pointers, with them.
-kernel_pointers() {
-    sql "SELECT name, depth, group_concat(role || ' ' || kind, ', ') FROM buffers JOIN calls ON id = call
-        WHERE role GLOB 'arg[0-9]*' GROUP BY id"
-}
-
-assert_mixed_pointers() {
-    assert_equal "$(kernel_pointers)" "$(printf '%s|0|arg0+16 device, arg2 managed, arg3 pinned\n' "$@")"
-}
-
 @test "the outermost launch has the pointers among a kernel's arguments, by every route" {
     local runtime
     for runtime in shared static; do

@@ -53,3 +53,13 @@ acs() {
     put_bytes "$P2PTRACE_SYSFS/bus/pci/devices/$1/config" 0x100 01 00 81 14
     put_bytes "$P2PTRACE_SYSFS/bus/pci/devices/$1/config" 0x148 0d 00 01 00 1f 00 "$2" 00
 }
+
+# Each call that has a kernel's pointers, with them.
+kernel_pointers() {
+    sql "SELECT name, depth, group_concat(role || ' ' || kind, ', ') FROM buffers JOIN calls ON id = call
+        WHERE role GLOB 'arg[0-9]*' GROUP BY id"
+}
+
+assert_mixed_pointers() {
+    assert_equal "$(kernel_pointers)" "$(printf '%s|0|arg0+16 device, arg2 managed, arg3 pinned\n' "$@")"
+}
