@@ -17,17 +17,16 @@ void memory_clear(struct memory *memory)
     g_tree_unref(memory->allocations);
 }
 
-/* The last allocation that starts at or below the address. */
-static struct allocation *find_below(const struct memory *memory, uint64_t address)
+const struct allocation *memory_find_below(const struct memory *memory, uint64_t address)
 {
     GTreeNode *above = g_tree_upper_bound(memory->allocations, (void *)address);
     GTreeNode *node = above ? g_tree_node_previous(above) : g_tree_node_last(memory->allocations);
     return node ? g_tree_node_value(node) : NULL;
 }
 
-static struct allocation *find_overlap(const struct memory *memory, uint64_t address, int64_t bytes)
+static const struct allocation *find_overlap(const struct memory *memory, uint64_t address, int64_t bytes)
 {
-    struct allocation *found = find_below(memory, address + (uint64_t)bytes - 1);
+    const struct allocation *found = memory_find_below(memory, address + (uint64_t)bytes - 1);
     return found && found->address + (uint64_t)found->bytes > address ? found : NULL;
 }
 
@@ -50,7 +49,8 @@ static enum allocation_source source_of(const struct call *call)
     return call_is(call, "cuMemMap") ? ALLOCATION_MAPPED : ALLOCATION_PLAIN;
 }
 
-static void allocate(struct memory *memory, const struct call *call, const struct buffer *buffer)
+static void allocate(struct memory *memory, const struct call *call, const struct buffer *buffer,
+                     bool in_graph)
 {
     struct allocation allocation = {
         .address = buffer->address,
@@ -58,6 +58,7 @@ static void allocate(struct memory *memory, const struct call *call, const struc
         .kind = buffer->kind,
         .device = buffer->device == NO_DEVICE ? call->payload->device : buffer->device,
         .source = source_of(call),
+        .in_graph = in_graph,
         .made = *call,
     };
     if (allocation.address == 0 || allocation.bytes <= 0) {
@@ -76,7 +77,8 @@ static void release(struct memory *memory, const struct call *call, const struct
     for (GTreeNode *node = g_tree_lower_bound(memory->allocations, (void *)buffer->address);
          node && (uintptr_t)g_tree_node_key(node) < end; node = g_tree_node_next(node)) {
         struct allocation *allocation = g_tree_node_value(node);
-        if (!allocation->freed.site) {
+        /* Another thread's allocation can begin before this call, and get the address that it gives up. */
+        if (!allocation->freed.site && allocation->made.end_ns <= call->start_ns) {
             allocation->freed = *call;
         }
     }
@@ -99,14 +101,17 @@ static gboolean release_with_context(void *address __attribute__((unused)), void
     return FALSE;
 }
 
-void memory_feed(struct memory *memory, const struct call *call)
+void memory_feed(struct memory *memory, const struct streams *streams, const struct call *call)
 {
     if (!call_succeeded(call)) {
         return;
     }
     if (call_ends_context(call)) {
         g_tree_foreach(memory->allocations, release_with_context, (void *)call);
-    } else if (call_has_class(call, CLASS_ALLOCATE | CLASS_FREE) && call->payload->buffer_count > 0) {
-        (call_has_class(call, CLASS_ALLOCATE) ? allocate : release)(memory, call, &call->payload->buffers[0]);
+    } else if (call_has_class(call, CLASS_ALLOCATE) && call->payload->buffer_count > 0) {
+        allocate(memory, call, call->payload->buffers,
+                 call_has_class(call, CLASS_QUEUED) && streams_capture_call(streams, call));
+    } else if (call_has_class(call, CLASS_FREE) && call->payload->buffer_count > 0) {
+        release(memory, call, call->payload->buffers);
     }
 }

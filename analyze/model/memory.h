@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_ANALYZE_MEMORY_H
 #define P2PTRACE_ANALYZE_MEMORY_H
 
-#include "analyze/trace/call.h"
+#include "analyze/model/streams.h"
 
 enum allocation_source {
     ALLOCATION_PLAIN,
@@ -18,6 +18,7 @@ struct allocation {
     enum journal_memory_kind kind;
     int device;
     enum allocation_source source;
+    bool in_graph; /* its call was captured, so each launch of the graph makes it anew */
     struct call made;
     struct call freed; /* none while it lives, and if that call was dropped: see made.superseded_ns */
 };
@@ -28,9 +29,12 @@ struct memory {
 
 void memory_init(struct memory *memory);
 void memory_clear(struct memory *memory);
-void memory_feed(struct memory *memory, const struct call *call);
+void memory_feed(struct memory *memory, const struct streams *streams, const struct call *call);
 
 /* The allocation that holds, or last held, an address. Null for none. Valid until the next call is fed. */
 const struct allocation *memory_find(const struct memory *memory, uint64_t address);
+
+/* The same for the last allocation that starts at or below the address, wherever it ends. */
+const struct allocation *memory_find_below(const struct memory *memory, uint64_t address);
 
 #endif

@@ -40,7 +40,7 @@ static void feed(struct model *model, const struct thread *thread, const struct 
     peers_feed(&model->peers, &model->devices, call);
     const struct site *parent = model_parent(model, call);
     if (!parent || !(parent->classes & (CLASS_ALLOCATE | CLASS_FREE))) {
-        memory_feed(&model->memory, call);
+        memory_feed(&model->memory, &model->streams, call);
     }
     if (model_is_gpu_request(model, call)) {
         streams_feed(&model->streams, call, call->depth > 0);

@@ -61,6 +61,11 @@ static struct stream *stream_of(const struct streams *streams, const struct call
     return stream;
 }
 
+bool streams_capture_call(const struct streams *streams, const struct call *call)
+{
+    return stream_of(streams, call)->capture != 0;
+}
+
 /* The last pending work of the stream, and of those that it takes turns with. */
 static void add_ahead(const struct streams *streams, const struct stream *stream, GPtrArray *ahead)
 {

@@ -36,6 +36,9 @@ void streams_clear(struct streams *streams);
 /* Takes the program's and MPI's CUDA calls, and NCCL calls; not the CUDA calls made inside those two. */
 void streams_feed(struct streams *streams, const struct call *call, bool inside_mpi);
 
+/* Whether the call's stream is being captured, so that its work goes into a graph. */
+bool streams_capture_call(const struct streams *streams, const struct call *call);
+
 /* For when the calls that followed are not on record. */
 void streams_finish_all(struct streams *streams);
 
