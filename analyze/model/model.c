@@ -33,6 +33,7 @@ static void cross_gap(struct model *model, int64_t from_ns, int64_t to_ns)
 static void feed(struct model *model, const struct thread *thread, const struct call *call)
 {
     devices_feed(&model->devices, thread, call);
+    usage_feed(&model->usage, &model->devices, thread, call);
     /* Before the rest, so that a failure sees them as they were when the call began. */
     struct circumstances now = {thread, &model->devices, &model->peers, &model->streams,
                                 process_may_lack_calls(model->process, 0, call->start_ns)};
@@ -57,6 +58,7 @@ void model_build(struct model *model, struct reader *reader, model_observer *obs
     model->process = reader->process;
     threads_init(&model->threads);
     devices_init(&model->devices);
+    usage_init(&model->usage);
     peers_init(&model->peers);
     memory_init(&model->memory);
     streams_init(&model->streams, g_strcmp0(reader_variable(reader, "CUDA_LAUNCH_BLOCKING"), "1") == 0);
@@ -88,6 +90,7 @@ void model_clear(struct model *model)
     streams_clear(&model->streams);
     memory_clear(&model->memory);
     peers_clear(&model->peers);
+    usage_clear(&model->usage);
     devices_clear(&model->devices);
     threads_clear(&model->threads);
 }

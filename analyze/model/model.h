@@ -12,6 +12,7 @@
 #include "analyze/model/requests.h"
 #include "analyze/model/streams.h"
 #include "analyze/model/threads.h"
+#include "analyze/model/usage.h"
 #include "analyze/trace/reader.h"
 
 struct model {
@@ -19,6 +20,7 @@ struct model {
     const struct process *process;
     struct threads threads;
     struct devices devices;
+    struct usage usage;
     struct peers peers;
     struct memory memory;
     struct streams streams;

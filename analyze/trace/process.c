@@ -46,6 +46,8 @@ static void read_process(sqlite3_stmt *row, void *processes)
         .launch = column_name(row, 21),
         .launcher_size = sqlite3_column_int(row, 22),
         .local_rank = sqlite3_column_int(row, 23),
+        .launcher = column_name(row, 24),
+        .launcher_rank = sqlite3_column_int(row, 25),
     };
     g_array_append_val((GArray *)processes, process);
 }
@@ -79,7 +81,8 @@ GArray *processes_read(sqlite3 *db, const char *path, GError **error)
         " max(ifnull(start_ns, 0), ifnull(last_ns, 0), ifnull(heartbeat_ns, 0), ifnull(exit_ns, 0)),"
         " exit_ns, exit_code, dropped_calls, gap_start_ns, gap_end_ns, lost_facts, damaged_records,"
         " journal_digest, (SELECT value FROM property WHERE process = id AND name = 'namespace.pid'),"
-        " launch, launcher_size, ifnull(local_rank, -1) FROM process ORDER BY id";
+        " launch, launcher_size, ifnull(local_rank, -1), launcher, ifnull(launcher_rank, -1)"
+        " FROM process ORDER BY id";
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     if (!database_each_row(db, query, 0, read_process, processes, error) ||
         (processes->len > 1 && !find_call_bounds(db, processes, error))) {

@@ -11,7 +11,8 @@ struct process {
     int64_t last_call; /* its calls' ids lie within these bounds */
 
     const char *launch; /* its folder's name when it ran */
-    const char *job;    /* null without a launcher */
+    const char *job;    /* this and the next are null without a launcher */
+    const char *launcher;
     const char *host;
     const char *boot_id;
     const char *executable;
@@ -22,7 +23,8 @@ struct process {
     int rank;
     int world_size;    /* 0 unless MPI said */
     int launcher_size; /* 0 unless the launcher said */
-    int local_rank;    /* on its node; -1 unless the launcher said */
+    int launcher_rank; /* this and the next are -1 unless the launcher said */
+    int local_rank;    /* on its node */
 
     int64_t start_ns;
     int64_t last_ns; /* the last sign of life of any kind */
