@@ -1,8 +1,7 @@
 #include "analyze/model/collectives.h"
 
 #include "analyze/base/text.h"
-
-#include <string.h>
+#include "analyze/model/blocks.h"
 
 /* A user's operation has a handle, which means nothing on another rank. */
 static const char *predefined_operation(const struct call *call)
@@ -11,14 +10,20 @@ static const char *predefined_operation(const struct call *call)
     return operation && !call_handle(call, "op") ? g_intern_string(operation) : NULL;
 }
 
+/* The smaller buffer holds one rank's block. NCCL moves bytes, so the datatype matters only to a reduction.
+ */
 static struct collective nccl_collective(const struct call *call)
 {
-    int64_t count = call_int(call, "count", call_int(call, "sendcount", call_int(call, "recvcount", -1)));
+    int64_t bytes = INT64_MAX;
+    for (int i = 0; i < call->payload->buffer_count && call_has_class(call, CLASS_QUEUED); i++) {
+        bytes = MIN(bytes, call->payload->buffers[i].bytes);
+    }
+    bool reduces = json_object_get(call_args(call), "op") != NULL;
     return (struct collective){
         .name = call_is(call, "ncclBcast") ? g_intern_static_string("ncclBroadcast") : call->site->name,
         .operation = predefined_operation(call),
-        .signature = g_intern_string(call_string(call, "datatype")),
-        .bytes = count, /* in elements, which serves as well beside the datatype */
+        .signature = reduces ? g_intern_string(call_string(call, "datatype")) : NULL,
+        .bytes = bytes == INT64_MAX ? UNKNOWN_SIZE : bytes,
         .root = call_int(call, "root", -1),
         .in_place = -1,
     };
@@ -33,23 +38,19 @@ static bool has_one_block_size(const struct call *call)
 
 static void read_block(const struct call *call, struct collective *collective)
 {
-    static const char *const keys[][2] = {
-        {"bytes", "signature"}, {"recv_bytes", "recv_signature"}, {"send_bytes", "send_signature"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys) && collective->bytes < 0; i++) {
-        collective->bytes = detail_int(call, keys[i][0], -1);
-        collective->signature = g_intern_string(detail_string(call, keys[i][1]));
-    }
-    bool untyped = g_strcmp0(collective->signature, "MPI_BYTE") == 0 ||
-                   g_strcmp0(collective->signature, "MPI_PACKED") == 0;
-    if (untyped || collective->bytes <= 0) {
-        collective->signature = NULL;
-    }
+    struct block block = block_received(call);
+    block = block.bytes == UNKNOWN_SIZE ? block_sent(call) : block;
+    collective->signature = block.signature;
+    collective->bytes = block.bytes;
 }
 
-/* Only the root may be in place in a rooted collective, and each rank chooses for itself in a scan. */
+/*
+ * Only the root may be in place in a rooted collective. Each rank chooses for itself in a scan, and in
+ * MPI_Reduce_scatter, where some may have no receive buffer.
+ */
 static int in_place_use(const struct call *call)
 {
-    static const char *const unanimous[] = {"MPI_All*", "MPI_Iall*", "MPI_*educe_scatter*", NULL};
+    static const char *const unanimous[] = {"MPI_All*", "MPI_Iall*", "MPI_*educe_scatter_block*", NULL};
     const struct buffer *source = call_buffer(call, "sendbuf");
     return source && text_matches_any(call->site->name, unanimous) ? source->kind == MEMORY_IN_PLACE : -1;
 }
@@ -93,7 +94,7 @@ const char *collective_difference(const struct collective *left, const struct co
     if (names_differ(left->operation, right->operation)) {
         return "operation";
     }
-    if (names_differ(left->signature, right->signature)) {
+    if (signatures_differ(left->signature, right->signature)) {
         return "datatype";
     }
     if (numbers_differ(left->bytes, right->bytes)) {

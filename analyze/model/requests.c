@@ -42,6 +42,10 @@ static void discard(struct requests *requests, struct request *request)
     GQueue *namesakes = table_get(requests->by_handle, (int64_t)request->handle);
     g_queue_unlink(&requests->live, &request->link);
     g_queue_remove(namesakes, request);
+    for (GList *other = namesakes->tail; other && !((struct request *)other->data)->maybe_done;
+         other = other->prev) {
+        ((struct request *)other->data)->maybe_done = true;
+    }
     if (namesakes->length == 0) {
         g_hash_table_remove(requests->by_handle, (void *)request->handle);
     }

@@ -11,6 +11,7 @@ struct request {
     int64_t number;      /* `sequence` of that start: see docs/mpi.md. 0 for a wildcard */
     bool active;         /* started and not completed */
     bool cancelled;      /* MPI_Cancel was called, which need not work */
+    bool maybe_done;     /* one that shared its handle has ended, and the two may have been confused */
     GList link;
 };
 

@@ -147,20 +147,38 @@ static void start_operations(struct streams *streams, const struct call *calls, 
     }
 }
 
+bool streams_capture(const struct streams *streams, const struct call *call)
+{
+    return call_has_class(call, CLASS_QUEUED) && stream_of(streams, call)->capture;
+}
+
 /* A call that has not returned counts: NCCL connects to its peers inside the first that needs them. */
+guint streams_nccl_started(const struct streams *streams, const struct call *call,
+                           const struct call **started)
+{
+    const GArray *group = table_get(streams->groups, call->thread);
+    *started = call;
+    if (call_failed(call)) {
+        return 0;
+    }
+    if (group && detail_int(call, "group_depth", 0) == 1 && call_is(call, "ncclGroupEnd")) {
+        *started = (const struct call *)(void *)group->data;
+        return group->len;
+    }
+    return call_has_class(call, CLASS_QUEUED) && detail_int(call, "group", 0) == 0;
+}
+
 static void feed_nccl(struct streams *streams, const struct call *call)
 {
-    GArray *group = table_get(streams->groups, call->thread);
+    const struct call *started = NULL;
+    guint count = streams_nccl_started(streams, call, &started);
+    if (count > 0) {
+        start_operations(streams, started, count);
+    }
     if (detail_int(call, "group_depth", 0) == 1) {
-        if (group && call_is(call, "ncclGroupEnd") && !call_failed(call)) {
-            start_operations(streams, (const struct call *)(void *)group->data, group->len);
-        }
         g_hash_table_remove(streams->groups, (void *)call->thread);
-    } else if (!call_has_class(call, CLASS_QUEUED) || call_failed(call)) {
-        return;
-    } else if (detail_int(call, "group", 0) == 0) {
-        start_operations(streams, call, 1);
-    } else {
+    } else if (count == 0 && call_has_class(call, CLASS_QUEUED) && !call_failed(call)) {
+        GArray *group = table_get(streams->groups, call->thread);
         if (!group) {
             group = g_array_new(FALSE, FALSE, sizeof *call);
             table_set(streams->groups, call->thread, group);
