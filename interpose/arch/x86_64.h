@@ -76,6 +76,15 @@ static inline bool arch_follows_call_by_name(uintptr_t return_address)
     return end[-5] == 0xe8 || (end[-6] == 0xff && end[-5] == 0x15);
 }
 
+/* These read code that may not be there. */
+
+/* Whether a call precedes the address. `*target` is where it leads, past any PLT; 0 if through a register. */
+bool arch_call_before(uintptr_t return_address, uintptr_t *target);
+bool arch_follows_system_call(uintptr_t address);
+
+/* What a function's first instructions put on the stack below its frame pointer; there may be more. */
+size_t arch_bytes_below_bp(uintptr_t function);
+
 static inline bool arch_relocation_holds_address(uint64_t type)
 {
     return type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
@@ -100,6 +109,37 @@ static inline struct frame_registers arch_frame_caller(const void *frame_address
     const uintptr_t *frame = frame_address;
     return (struct frame_registers){frame[1], (uintptr_t)&frame[2], frame[0]};
 }
+
+/* The interrupted instruction is made to look like a return address. */
+static inline struct frame_registers arch_context_frame(const ucontext_t *context)
+{
+    const greg_t *saved = context->uc_mcontext.gregs;
+    return (struct frame_registers){(uintptr_t)saved[REG_RIP] + 1, (uintptr_t)saved[REG_RSP],
+                                    (uintptr_t)saved[REG_RBP]};
+}
+
+/* Known even where the handler asked for no siginfo. */
+static inline bool arch_page_fault_address(const ucontext_t *context, uintptr_t *address)
+{
+    enum {
+        PAGE_FAULT_TRAP = 14
+    };
+    *address = (uintptr_t)context->uc_mcontext.gregs[REG_CR2];
+    return context->uc_mcontext.gregs[REG_TRAPNO] == PAGE_FAULT_TRAP;
+}
+
+/* In a signal's frame, the siginfo follows the kernel's context, whose mask is one word long. */
+static inline uintptr_t arch_context_siginfo(const ucontext_t *context)
+{
+    return (uintptr_t)&context->uc_sigmask + sizeof(uint64_t);
+}
+
+void arch_call_on_stack(void (*function)(void *), void *argument, void *stack_end);
+
+enum {
+    ARCH_RED_ZONE_BYTES = 128, /* in use below sp */
+    ARCH_RETURN_SLOT_FROM_BP = 8,
+};
 
 enum frame_shape {
     FRAME_UNKNOWN = 1, /* no unwind information, or a kind that a rule cannot express */
@@ -159,6 +199,22 @@ __attribute__((always_inline)) static inline bool arch_leave_frame(struct frame_
     }
     frame->sp = sp;
     return load(stack, sp - sizeof(uintptr_t), &frame->ip) && frame->ip != 0;
+}
+
+/* For a function that has only just been called. */
+static inline struct frame_rule arch_entry_rule(void)
+{
+    return (struct frame_rule){.shape = FRAME_FROM_SP, .sp_offset = sizeof(uintptr_t)};
+}
+
+static inline bool arch_rule_needs_bp(struct frame_rule rule)
+{
+    return rule.shape == FRAME_FROM_BP || rule.shape == FRAME_REALIGNED || rule.saved_bp == BP_BESIDE_BP;
+}
+
+static inline bool arch_rule_gives_bp(struct frame_rule rule)
+{
+    return rule.shape == FRAME_SIGNAL || rule.saved_bp != BP_UNCHANGED;
 }
 
 /* The frame's size if it never varies, and otherwise 0. */

@@ -1,4 +1,4 @@
-/* The two functions that C cannot express: both must be able to leave by a jump, with no frame behind. */
+/* What C cannot express: leaving by a jump, with no frame behind, and changing stacks. */
 
 /* Offsets in struct entry_frame, from rbp. */
 #define REGISTERS -64
@@ -94,5 +94,26 @@ dlsym:
     jmp *%rax
     .cfi_endproc
     .size dlsym, .-dlsym
+
+    .p2align 4
+    .globl arch_call_on_stack
+    .hidden arch_call_on_stack
+    .type arch_call_on_stack, @function
+arch_call_on_stack:
+    .cfi_startproc
+    pushq %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    movq %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    movq %rdx, %rsp
+    movq %rdi, %rax
+    movq %rsi, %rdi
+    call *%rax
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+    .cfi_endproc
+    .size arch_call_on_stack, .-arch_call_on_stack
 
     .section .note.GNU-stack, "", @progbits

@@ -5,7 +5,13 @@
 #ifndef P2PTRACE_LOCK_H
 #define P2PTRACE_LOCK_H
 
+#include <stdbool.h>
+
 void lock_acquire(void);
+
+/* Gives up after a moment, and at once if this thread has it: a signal may have interrupted the holder. */
+bool lock_try(void);
+
 void lock_release(void);
 
 #endif

@@ -55,13 +55,18 @@ static bool is_in_heap(uintptr_t address, size_t bytes)
            range_holds((struct address_range){heap_start, end - heap_start}, address, bytes);
 }
 
+size_t readable_copy(void *to, uintptr_t from, size_t bytes)
+{
+    /* The thread's id, because the process's stops working once the main thread has ended. */
+    ssize_t copied =
+        process_vm_readv(gettid(), &(struct iovec){to, bytes}, 1, &(struct iovec){(void *)from, bytes}, 1, 0);
+    return copied < 0 ? 0 : (size_t)copied;
+}
+
 static bool kernel_can_read(uintptr_t address)
 {
     char byte = 0;
-    struct iovec to = {&byte, 1};
-    struct iovec from = {(void *)address, 1};
-    /* The thread's id, because the process's stops working once the main thread has ended. */
-    return process_vm_readv(gettid(), &to, 1, &from, 1, 0) == 1;
+    return readable_copy(&byte, address, 1) == 1;
 }
 
 bool readable_check(struct readable *known, uintptr_t address, size_t bytes)

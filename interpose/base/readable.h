@@ -48,6 +48,9 @@ static inline bool is_readable(struct readable *known, uintptr_t address, size_t
     return range_holds(known->stack, address, bytes) || readable_check(known, address, bytes);
 }
 
+/* Safe even if the memory goes meanwhile. Returns the number of bytes before the first unreadable page. */
+size_t readable_copy(void *to, uintptr_t from, size_t bytes);
+
 /* The length of the string at the address, up to `most`; false if it runs into unreadable memory. */
 bool readable_string(struct readable *known, uintptr_t address, size_t most, size_t *length);
 

@@ -12,7 +12,8 @@ enum {
     RUN_START_SHARE = 8,
     KEPT_SHARE = 4,
     VITAL_SHARE = 16, /* within KEPT_SHARE, and closed to other kept calls */
-    HELD_SHARE = 8,   /* by threads that are in no call */
+    SAMPLES_SHARE = 16,
+    HELD_SHARE = 8, /* by threads that are in no call */
 };
 
 struct queue {
@@ -29,6 +30,7 @@ static PROCESS_LOCAL struct {
     struct block *kept;      /* receives the calls that outlive their block */
     struct block *spare;     /* the next such block: saving a block's calls must not itself need a claim */
     size_t kept_blocks;
+    size_t sample_blocks;
     size_t held;
     size_t run_start_claims;
     uint64_t serial;
@@ -217,8 +219,8 @@ static bool may_hold_another(void)
     enum {
         HEADER_AND_SPARE = 2
     };
-    size_t others =
-        HEADER_AND_SPARE + share(RUN_START_SHARE) + BLOCKS_FACT_EIGHTHS * share(8) + pool.kept_blocks;
+    size_t others = HEADER_AND_SPARE + share(RUN_START_SHARE) + BLOCKS_FACT_EIGHTHS * share(8) +
+                    pool.kept_blocks + pool.sample_blocks;
     return pool.held == 0 || pool.held + others < journal_file_block_limit();
 }
 
@@ -254,6 +256,17 @@ struct block *blocks_claim_for_facts(void)
 {
     lock_acquire();
     struct block *block = claim(BLOCK_FACTS);
+    lock_release();
+    return block;
+}
+
+struct block *blocks_claim_for_samples(void)
+{
+    if (!lock_try()) {
+        return NULL;
+    }
+    struct block *block = pool.sample_blocks < share(SAMPLES_SHARE) ? claim(BLOCK_SAMPLES) : NULL;
+    pool.sample_blocks += block != NULL;
     lock_release();
     return block;
 }

@@ -20,6 +20,7 @@ enum {
 /* These take the lock. A claim gives null when no block can be had. */
 struct block *blocks_claim_for_calls(size_t words);
 struct block *blocks_claim_for_facts(void);
+struct block *blocks_claim_for_samples(void);
 
 /* For a block of calls: when it is full, and when another thread may go on with it. */
 void blocks_retire(struct block *block);

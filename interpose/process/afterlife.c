@@ -1,6 +1,6 @@
 #include "interpose/process/afterlife.h"
 
-#include "include/array.h"
+#include "interpose/watchdog/signals.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -24,11 +24,12 @@ static void stop_thread(int signal)
 
 void afterlife_begin(int status)
 {
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
     exiting_thread = pthread_self();
     exit_status = status;
-    for (size_t i = 0; i < ARRAY_LENGTH(crashes); i++) {
-        sigaction(crashes[i], &(struct sigaction){.sa_handler = stop_thread}, NULL);
+    for (int number = 1; number < NSIG; number++) {
+        if (signals_is_crash(number)) {
+            signals_set(number, &(struct sigaction){.sa_handler = stop_thread}, NULL);
+        }
     }
     /* In glibc this is exit's own flush: it closes nothing and, unlike fflush, waits for no reader's lock. */
     fcloseall();

@@ -4,23 +4,23 @@
 #include "interpose/base/say.h"
 #include "interpose/base/shield.h"
 #include "interpose/journal/clock.h"
+#include "interpose/journal/copy.h"
 #include "interpose/journal/file.h"
 #include "interpose/process/identity.h"
 #include "interpose/store/store.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 /* Readers pass over a file with this ending, so they never meet a half-written one. */
 #define UNFINISHED ".new"
+#define ORIGINAL STORE_JOURNAL_SUFFIX STORE_ORIGINAL_SUFFIX
 
 enum {
     STEM_BYTES = 128,
@@ -37,6 +37,7 @@ static PROCESS_LOCAL struct {
     char spool[FOLDER_BYTES]; /* empty without one */
     char stem[STEM_BYTES];
     char paths[2][PATH_MAX];
+    bool has_copy; /* in the folder, in place of the link to the spool */
 } files;
 
 /* Two can be in use at once. */
@@ -173,19 +174,43 @@ bool trace_files_create(const struct settings *settings, const struct launcher *
 static bool copy_from_spool(void)
 {
     const char *unfinished = path_in(files.folder, STORE_JOURNAL_SUFFIX UNFINISHED);
-    int from = open(journal_file_path(), O_RDONLY | O_CLOEXEC);
-    int to = open(unfinished, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
-    ssize_t sent = 0;
-    do {
-        sent = sendfile(to, from, NULL, INT_MAX);
-    } while (sent > 0);
-    close(from);
-    bool copied =
-        close(to) == 0 && sent == 0 && rename(unfinished, path_in(files.folder, STORE_JOURNAL_SUFFIX)) == 0;
+    bool copied = journal_copy_whole(journal_file_path(), unfinished) &&
+                  rename(unfinished, path_in(files.folder, STORE_JOURNAL_SUFFIX)) == 0;
     if (!copied) {
         unlink(unfinished);
     }
     return copied;
+}
+
+/* On this node, readers follow the second link to the journal itself, and miss nothing that comes later. */
+void trace_files_publish(void)
+{
+    trace_files_withdraw();
+    if (files.spool[0] != '\0') {
+        files.has_copy = symlink(journal_file_path(), path_in(files.folder, ORIGINAL)) == 0;
+        if (files.has_copy && !copy_from_spool()) {
+            trace_files_withdraw();
+        }
+    }
+}
+
+void trace_files_refresh(void)
+{
+    if (files.has_copy) {
+        journal_copy_pulse(path_in(files.folder, STORE_JOURNAL_SUFFIX));
+    } else if (files.spool[0] == '\0') {
+        journal_copy_to_disk(journal_file_path());
+    }
+}
+
+/* The link takes the copy's place again, since a stale copy would pass for the state at a later kill. */
+void trace_files_withdraw(void)
+{
+    trace_files_refresh();
+    if (files.has_copy) {
+        files.has_copy =
+            rename(path_in(files.folder, ORIGINAL), path_in(files.folder, STORE_JOURNAL_SUFFIX)) != 0;
+    }
 }
 
 void trace_files_finish(void)

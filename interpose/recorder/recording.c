@@ -13,6 +13,8 @@
 #include "interpose/stack/stacks.h"
 #include "interpose/stack/unwinder.h"
 #include "interpose/store/store.h"
+#include "interpose/watchdog/endings.h"
+#include "interpose/watchdog/signals.h"
 #include "interpose/watchdog/watchdog.h"
 
 #include <dlfcn.h>
@@ -44,6 +46,7 @@ static bool begin(bool can_unwind)
         }
     }
     stacks_refresh_modules();
+    signals_stand_in();
     return true;
 }
 
@@ -51,6 +54,7 @@ bool recording_start(void)
 {
     if (__atomic_load_n(&recording_state, __ATOMIC_ACQUIRE) == RECORDING_NOT_STARTED) {
         bool can_unwind = unwinder_load();
+        signals_prepare();
         /* Now, because exit may be called from a signal handler that has interrupted malloc. */
         sqlite_load(&(struct store_error){0});
         lock_acquire();
@@ -61,6 +65,11 @@ bool recording_start(void)
         lock_release();
     }
     return recording_is_on();
+}
+
+bool recording_is_ours(void)
+{
+    return recording.pid != 0 && recording.pid == getpid();
 }
 
 const struct settings *recording_settings(void)
@@ -78,10 +87,10 @@ void recording_count_missed_call(void)
 static void finish(int status, void *unused)
 {
     (void)unused;
-    /* A vfork child shares our memory, but the journal is not its to end. */
-    if (!recording_is_on() || recording.pid != getpid()) {
+    if (!recording_is_on() || !recording_is_ours()) {
         return;
     }
+    endings_note_exit(status, arch_frame_caller(__builtin_frame_address(0)));
     struct guard guard = guard_enter();
     __atomic_store_n(&recording_state, RECORDING_OFF, __ATOMIC_RELEASE);
     journal_header->exit_code = status & 0xff;

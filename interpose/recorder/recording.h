@@ -21,6 +21,9 @@ static inline bool recording_is_on(void)
  */
 bool recording_start(void);
 
+/* False in a vfork child, which shares our memory, and until recording is about to start. */
+bool recording_is_ours(void);
+
 const struct settings *recording_settings(void);
 
 /* Counts a call that can be neither recorded nor tallied. */

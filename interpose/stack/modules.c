@@ -2,6 +2,7 @@
 
 #include "include/hash.h"
 #include "interpose/base/loader.h"
+#include "interpose/base/lock.h"
 #include "interpose/base/memory.h"
 #include "interpose/journal/facts.h"
 #include "interpose/process/identity.h"
@@ -15,6 +16,7 @@
 
 enum {
     LONGEST_BUILD_ID = 64,
+    MOST_LIBRARIES = 65536, /* the loader's list may change while it is read */
     NS_PER_SECOND = 1000000000
 };
 
@@ -119,7 +121,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *unused)
         *module = description.module;
         module->id = record(info->dlpi_name, &description);
         module->next = modules.loaded;
-        modules.loaded = module;
+        __atomic_store_n(&modules.loaded, module, __ATOMIC_RELEASE);
     }
     return 0;
 }
@@ -153,9 +155,49 @@ void modules_refresh(void (*forget)(struct address_range range))
     }
 }
 
+/* A library's first segment holds its headers. */
+static void add_library(const struct link_map *map)
+{
+    struct readable memory = {0};
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)map->l_addr;
+    if (!is_readable(&memory, map->l_addr, sizeof *header) || memcmp(header, ELFMAG, SELFMAG) != 0 ||
+        !is_readable(&memory, map->l_addr + header->e_phoff, header->e_phnum * sizeof(ElfW(Phdr))) ||
+        !is_readable(&memory, (uintptr_t)map->l_name, 1)) {
+        return;
+    }
+    struct dl_phdr_info info = {.dlpi_addr = map->l_addr,
+                                .dlpi_name = map->l_name,
+                                .dlpi_phdr = (const ElfW(Phdr) *)(map->l_addr + header->e_phoff),
+                                .dlpi_phnum = header->e_phnum};
+    visit(&info, sizeof info, NULL);
+}
+
+void modules_discover(void)
+{
+    struct link_map map = {.l_next = _r_debug.r_map};
+    for (size_t i = 0;
+         i < MOST_LIBRARIES && readable_copy(&map, (uintptr_t)map.l_next, sizeof map) == sizeof map; i++) {
+        if (modules_find((uintptr_t)map.l_ld) != NULL) {
+            continue;
+        }
+        if (!lock_try()) {
+            return;
+        }
+        add_library(&map);
+        lock_release();
+    }
+}
+
+uint64_t modules_frame(const struct module *module, uintptr_t ip)
+{
+    return module != NULL && module->id != 0
+               ? (uint64_t)module->id << JOURNAL_OFFSET_BITS | (ip - module->bias)
+               : ip & ((UINT64_C(1) << JOURNAL_OFFSET_BITS) - 1);
+}
+
 const struct module *modules_find(uintptr_t address)
 {
-    const struct module *module = modules.loaded;
+    const struct module *module = __atomic_load_n(&modules.loaded, __ATOMIC_ACQUIRE);
     while (module != NULL && !range_holds(module->range, address, 1)) {
         module = module->next;
     }

@@ -1,4 +1,4 @@
-/* The executable and its libraries, each on record with its build id. Every function needs the lock. */
+/* The executable and its libraries, each on record with its build id. */
 #ifndef P2PTRACE_MODULES_H
 #define P2PTRACE_MODULES_H
 
@@ -16,9 +16,15 @@ struct module {
     bool is_loaded;
 };
 
-/* Catches up with the loader, and passes each module that has gone to `forget`. */
+/* Catches up with the loader, and passes each module that has gone to `forget`. Needs the lock. */
 void modules_refresh(void (*forget)(struct address_range range));
 
+/* Adds new libraries without the loader's lock, and only if ours can be had. */
+void modules_discover(void);
+
 const struct module *modules_find(uintptr_t address);
+
+/* A return address as the journal has it. */
+uint64_t modules_frame(const struct module *module, uintptr_t ip);
 
 #endif

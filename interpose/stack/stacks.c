@@ -104,10 +104,7 @@ static uint32_t record(const struct stack_step *steps, size_t count, enum fact_n
         if (loader_is_ours(steps[i].ip) || in_callback_path) {
             continue;
         }
-        bool has_module = module != NULL && module->id != 0;
-        fact->frames[fact->count++] =
-            has_module ? (uint64_t)module->id << JOURNAL_OFFSET_BITS | (steps[i].ip - module->bias)
-                       : steps[i].ip & ((UINT64_C(1) << JOURNAL_OFFSET_BITS) - 1);
+        fact->frames[fact->count++] = modules_frame(module, steps[i].ip);
     }
     return fact_commit(&fact->fact);
 }

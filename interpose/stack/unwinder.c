@@ -18,12 +18,13 @@ static struct {
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get_reg;
     search_table_function *search_table;
-    bool is_loaded;
+    unw_addr_space_t space; /* set last */
 } libunwind;
 
 struct probe {
     const struct module *module;
     uintptr_t ip;
+    uintptr_t function;
     bool has_unwind_info;
 };
 
@@ -54,6 +55,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     };
     probe->has_unwind_info =
         libunwind.search_table(space, ip, &table, procedure, need_unwind_info, context) >= 0;
+    probe->function = probe->has_unwind_info ? procedure->start_ip : 0;
     /* Any error but "no information", which would make libunwind guess. */
     return probe->has_unwind_info ? 0 : -UNW_EINVAL;
 }
@@ -103,9 +105,21 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     return 0;
 }
 
+static unw_addr_space_t address_space(void)
+{
+    return __atomic_load_n(&libunwind.space, __ATOMIC_ACQUIRE);
+}
+
 bool unwinder_load(void)
 {
-    if (__atomic_load_n(&libunwind.is_loaded, __ATOMIC_ACQUIRE)) {
+    static unw_accessors_t accessors = {
+        .find_proc_info = find_procedure,
+        .put_unwind_info = release_procedure,
+        .get_dyn_info_list_addr = find_generated_code,
+        .access_mem = access_memory,
+        .access_reg = access_register,
+    };
+    if (address_space() != NULL) {
         return true;
     }
     /* Privately: in the global scope its _Unwind functions would displace those that exceptions use. */
@@ -116,24 +130,24 @@ bool unwinder_load(void)
                   LOADER_BIND(libunwind.step, library, SYMBOL_OF(unw_step)) &&
                   LOADER_BIND(libunwind.get_reg, library, SYMBOL_OF(unw_get_reg)) &&
                   LOADER_BIND(libunwind.search_table, library, SYMBOL_OF(UNW_OBJ(dwarf_search_unwind_table)));
-    __atomic_store_n(&libunwind.is_loaded, loaded, __ATOMIC_RELEASE);
-    return loaded;
+    unw_addr_space_t space = loaded ? libunwind.create_addr_space(&accessors, 0) : NULL;
+    __atomic_store_n(&libunwind.space, space, __ATOMIC_RELEASE);
+    return space != NULL;
 }
 
-static unw_addr_space_t address_space(void)
+static int step(struct probe *probe, unw_cursor_t *cursor)
 {
-    static unw_accessors_t accessors = {
-        .find_proc_info = find_procedure,
-        .put_unwind_info = release_procedure,
-        .get_dyn_info_list_addr = find_generated_code,
-        .access_mem = access_memory,
-        .access_reg = access_register,
-    };
-    static unw_addr_space_t space;
-    if (space == NULL && __atomic_load_n(&libunwind.is_loaded, __ATOMIC_ACQUIRE)) {
-        space = libunwind.create_addr_space(&accessors, 0);
-    }
-    return space;
+    bool is_ready = probe->module != NULL && address_space() != NULL &&
+                    libunwind.init_remote(cursor, address_space(), probe) >= 0;
+    return is_ready ? libunwind.step(cursor) : -UNW_EINVAL;
+}
+
+uintptr_t unwinder_function(const struct module *module, uintptr_t return_address)
+{
+    struct probe probe = {.module = module, .ip = return_address - 1};
+    unw_cursor_t cursor;
+    step(&probe, &cursor);
+    return probe.function;
 }
 
 struct frame_rule unwinder_rule(const struct module *module, uintptr_t return_address)
@@ -142,11 +156,7 @@ struct frame_rule unwinder_rule(const struct module *module, uintptr_t return_ad
     /* Inside the call instruction: after a call that never returns, the next one is another function's. */
     struct probe probe = {.module = module, .ip = return_address - 1};
     unw_cursor_t cursor;
-    if (module == NULL || address_space() == NULL ||
-        libunwind.init_remote(&cursor, address_space(), &probe) < 0) {
-        return unknown;
-    }
-    int stepped = libunwind.step(&cursor);
+    int stepped = step(&probe, &cursor);
     if (stepped < 0 || !probe.has_unwind_info) {
         return unknown;
     }

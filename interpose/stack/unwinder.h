@@ -11,7 +11,10 @@
 /* Not under the lock. Without libunwind every rule is FRAME_UNKNOWN, and a stack is its first frame. */
 bool unwinder_load(void);
 
-/* Needs the lock. */
+/* These two need no lock and no malloc. The module may be null. */
 struct frame_rule unwinder_rule(const struct module *module, uintptr_t return_address);
+
+/* Where the function that holds the call starts, or 0. */
+uintptr_t unwinder_function(const struct module *module, uintptr_t return_address);
 
 #endif

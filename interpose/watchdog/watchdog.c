@@ -3,24 +3,29 @@
 #include "interpose/base/loader.h"
 #include "interpose/base/say.h"
 #include "interpose/journal/facts.h"
+#include "interpose/process/trace_files.h"
 #include "interpose/recorder/guard.h"
 #include "interpose/recorder/recording.h"
 #include "interpose/watchdog/pulse.h"
+#include "interpose/watchdog/stall.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
     BEAT_NS = 50000000,
+    LONGEST_REFRESH_SECONDS = 8,
     STACK_BYTES = 256 * 1024,
 };
 
 struct worker {
     pthread_t thread;
+    pid_t id;
     bool is_running;
     uint32_t calls; /* a futex, raised to wake it */
 };
@@ -30,6 +35,7 @@ static PROCESS_LOCAL struct {
     size_t holders;
     bool is_stopping;
     struct worker heart;
+    struct worker saver; /* apart, because files can keep it waiting for long */
 } watchdog;
 
 /* The process whose main thread is alive and will say when it ends. */
@@ -56,8 +62,55 @@ static void *beat(void *unused)
 {
     guard_enter();
     prctl(PR_SET_NAME, "p2ptrace-beat");
+    watchdog.heart.id = gettid();
+    uint64_t stall = 0;
     for (uint32_t seen = 0; rest(&watchdog.heart, &seen, &(struct timespec){.tv_nsec = BEAT_NS});) {
         pulse_beat();
+        uint64_t before = stall;
+        if ((stall = pulse_stall()) != before) {
+            wake(&watchdog.saver);
+        }
+    }
+    pulse_note_progress(); /* ends any sampling */
+    return unused;
+}
+
+/* With a table of its own, the thread takes none of the program's numbers. Linux before 5.9 refuses. */
+static void leave_descriptors(void)
+{
+    enum {
+        CLOSE_RANGE_CALL = 436, /* on every processor; older headers lack both */
+        UNSHARE_FIRST = 2
+    };
+    syscall(CLOSE_RANGE_CALL, 0U, ~0U, UNSHARE_FIRST);
+}
+
+static void *save_stalls(void *unused)
+{
+    guard_enter();
+    prctl(PR_SET_NAME, "p2ptrace-save");
+    uint64_t published = 0;
+    struct timespec refresh = {0};
+    for (uint32_t seen = 0; rest(&watchdog.saver, &seen, published != 0 ? &refresh : NULL);) {
+        if (published != 0 && pulse_stall() == published) {
+            trace_files_refresh();
+            refresh.tv_sec = MIN(refresh.tv_sec + 1, LONGEST_REFRESH_SECONDS);
+            continue;
+        }
+        if (published != 0) {
+            trace_files_withdraw();
+        }
+        if ((published = pulse_stall()) != 0) {
+            leave_descriptors();
+            stall_sample(published, watchdog.heart.id);
+        }
+        if (published != 0 && pulse_stall() == published) {
+            trace_files_publish();
+        }
+        refresh.tv_sec = 1;
+    }
+    if (published != 0) {
+        trace_files_withdraw();
     }
     return unused;
 }
@@ -83,7 +136,7 @@ static bool start_worker(struct worker *worker, void *(*run)(void *))
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     worker->is_running = errno == 0;
     if (!worker->is_running) {
-        SAY_ONCE("cannot start the watchdog (%m); a stall will not be noticed");
+        SAY_ONCE("cannot start the watchdog (%m); no stacks will be saved at a stall");
         fact_property(SECTION_BLIND_SPOT, "watchdog", "its thread could not be started");
     }
     return worker->is_running;
@@ -104,6 +157,8 @@ static void start(void)
     pulse_start(recording_settings()->stall_seconds);
     if (!start_worker(&watchdog.heart, beat)) {
         pulse_withdraw();
+    } else if (recording_settings()->stall_seconds > 0) {
+        start_worker(&watchdog.saver, save_stalls);
     }
 }
 
@@ -111,6 +166,7 @@ static void stop(void)
 {
     __atomic_store_n(&watchdog.is_stopping, true, __ATOMIC_SEQ_CST);
     stop_worker(&watchdog.heart);
+    stop_worker(&watchdog.saver);
 }
 
 static void count_holders(int change)

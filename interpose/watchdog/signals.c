@@ -1,0 +1,187 @@
+#include "interpose/watchdog/signals.h"
+
+#include "interpose/base/loader.h"
+#include "interpose/base/memory.h"
+#include "interpose/recorder/recording.h"
+#include "interpose/watchdog/endings.h"
+#include "interpose/watchdog/interrupts.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+typedef void informed_handler(int number, siginfo_t *info, void *context);
+
+enum function {
+    SIGACTION,
+    SIGNAL,
+    SYSV_SIGNAL,
+    SIGSET,
+    RAISE,
+    EXIT,
+    FUNCTIONS,
+};
+
+/* A forked child inherits these with the handlers. */
+static struct sigaction shown[NSIG]; /* what one of our handlers has taken the place of */
+static informed_handler *one_shots[NSIG];
+
+static void *next(enum function function)
+{
+    static const char *const names[FUNCTIONS] = {"sigaction", "signal", "sysv_signal",
+                                                 "sigset",    "raise",  "_exit"};
+    static void *addresses[FUNCTIONS];
+    void *address = __atomic_load_n(&addresses[function], __ATOMIC_RELAXED);
+    if (address == NULL) {
+        address = loader_symbol(RTLD_NEXT, names[function], NULL);
+        __atomic_store_n(&addresses[function], address, __ATOMIC_RELAXED);
+    }
+    return address;
+}
+
+__attribute__((constructor)) void signals_prepare(void)
+{
+    for (enum function function = 0; function < FUNCTIONS; function++) {
+        next(function);
+    }
+}
+
+int signals_set(int number, const struct sigaction *action, struct sigaction *old)
+{
+    return ((__typeof__(sigaction) *)next(SIGACTION))(number, action, old);
+}
+
+void signals_take_default(int number, siginfo_t *info, ucontext_t *context)
+{
+    signals_set(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigdelset(&context->uc_sigmask, number);
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) != 0) {
+        syscall(SYS_tgkill, getpid(), gettid(), number);
+    }
+}
+
+static void stand_in(int number, siginfo_t *info, void *context)
+{
+    endings_note_signal(info, context);
+    signals_take_default(number, info, context);
+}
+
+static void adopt(int number);
+
+/* The kernel has just reset the action. The call at the end is a jump, so the handler sees no frame of ours.
+ */
+static void run_one_shot(int number, siginfo_t *info, void *context)
+{
+    informed_handler *handler = one_shots[number];
+    adopt(number);
+    handler(number, info, context);
+}
+
+__attribute__((noinline)) static void adopt(int number)
+{
+    struct sigaction found = {0};
+    if (!signals_is_crash(number) || !recording_is_ours() || recording_state == RECORDING_OFF ||
+        signals_set(number, NULL, &found) != 0 || loader_is_ours((uintptr_t)found.sa_handler)) {
+        return;
+    }
+    struct sigaction ours = found;
+    if (found.sa_handler == SIG_DFL) {
+        /* Only an overflowed stack needs another, and the program's may be too small for a signal's frame. */
+        ours = (struct sigaction){.sa_sigaction = stand_in,
+                                  .sa_flags = SA_SIGINFO | (number == SIGSEGV ? SA_ONSTACK : 0)};
+        sigfillset(&ours.sa_mask);
+    } else if (found.sa_handler != SIG_IGN && ((unsigned)found.sa_flags & SA_RESETHAND) != 0) {
+        one_shots[number] = found.sa_sigaction;
+        ours.sa_sigaction = run_one_shot;
+    } else {
+        return;
+    }
+    shown[number] = found;
+    struct sigaction replaced = found;
+    signals_set(number, &ours, &replaced);
+    if (replaced.sa_handler != found.sa_handler) {
+        signals_set(number, &replaced, NULL); /* another thread came in between */
+    }
+}
+
+void signals_stand_in(void)
+{
+    for (int number = 1; number < NSIG; number++) {
+        adopt(number);
+    }
+}
+
+/* Returns whether end_change must let the watchdog go on. */
+static bool begin_change(int number)
+{
+    bool may_be_borrowed = recording_is_on() && number >= SIGRTMIN;
+    if (may_be_borrowed) {
+        interrupts_hold_off(number);
+    }
+    return may_be_borrowed;
+}
+
+static void end_change(int number, bool is_holding_off)
+{
+    if (is_holding_off) {
+        interrupts_allow();
+    }
+    adopt(number);
+}
+
+EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    bool is_holding_off = begin_change(number);
+    int result = signals_set(number, action, old);
+    if (result == 0 && old != NULL && loader_is_ours((uintptr_t)old->sa_handler)) {
+        *old = shown[number];
+    }
+    end_change(number, is_holding_off);
+    return result;
+}
+
+static sighandler_t change_handler(enum function function, int number, sighandler_t handler)
+{
+    bool is_holding_off = begin_change(number);
+    sighandler_t old = ((__typeof__(signal) *)next(function))(number, handler);
+    old = loader_is_ours((uintptr_t)old) ? shown[number].sa_handler : old;
+    end_change(number, is_holding_off);
+    return old;
+}
+
+EXPORTED sighandler_t signal(int number, sighandler_t handler)
+{
+    return change_handler(SIGNAL, number, handler);
+}
+
+EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    return change_handler(SYSV_SIGNAL, number, handler);
+}
+
+EXPORTED sighandler_t sigset(int number, sighandler_t handler)
+{
+    return change_handler(SIGSET, number, handler);
+}
+
+/* UCX restores the default action through the C library's own sigaction, and then comes here. */
+EXPORTED int raise(int number)
+{
+    adopt(number);
+    return ((__typeof__(raise) *)next(RAISE))(number);
+}
+
+EXPORTED void _exit(int status)
+{
+    endings_note_exit(status, arch_frame_caller(__builtin_frame_address(0)));
+    ((void (*)(int))next(EXIT))(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void _Exit(int status) __attribute__((alias("_exit")));
+EXPORTED int __sigaction(int number, const struct sigaction *action, struct sigaction *old) __THROW
+    __attribute__((alias("sigaction")));
+EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler) __THROW __attribute__((alias("signal")));
+EXPORTED sighandler_t ssignal(int number, sighandler_t handler) __attribute__((alias("signal")));
+EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler) __attribute__((alias("sysv_signal")));

@@ -1,0 +1,57 @@
+#include "rig.h"
+
+#include "include/journal.h"
+
+#include <string.h>
+
+void make_progress(void)
+{
+    cudaDeviceSynchronize();
+}
+
+void start_thread(const char *name, void *(*run)(void *))
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 1 << 20);
+    if (pthread_create(&thread, &attributes, run, NULL) != 0) {
+        abort();
+    }
+    pthread_setname_np(thread, name);
+}
+
+static const struct journal_header *find_journal(void)
+{
+    FILE *maps = fopen("/proc/thread-self/maps", "r");
+    const struct journal_header *header = NULL;
+    char line[4096];
+    while (maps != NULL && fgets(line, sizeof line, maps) != NULL) {
+        if (strstr(line, ".journal") != NULL && strstr(line, " 00000000 ") != NULL) {
+            header = (const struct journal_header *)strtoul(line, NULL, 16);
+        }
+    }
+    if (header == NULL) {
+        abort();
+    }
+    fclose(maps);
+    return header;
+}
+
+unsigned long latest_stall(void)
+{
+    static const struct journal_header *header;
+    header = header != NULL ? header : find_journal();
+    return __atomic_load_n(&header->stall_time, __ATOMIC_ACQUIRE);
+}
+
+void go_through_stalls(int count, void (*step)(void))
+{
+    for (int i = 0; i < count; i++) {
+        make_progress();
+        unsigned long before = latest_stall();
+        for (unsigned long now = before; now == before || now == 0; now = latest_stall()) {
+            step();
+        }
+    }
+}

@@ -1,0 +1,194 @@
+/* Programs that stall, for the samples that they leave. */
+#include "rig.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile int never;
+static int fifo;
+
+static void rest(void)
+{
+    usleep(20000);
+}
+
+static void wait_for_kill(void)
+{
+    while (!never) {
+        pause();
+    }
+}
+
+APART static void loop_in_own_code(void)
+{
+    /* clang-format off */
+    while (!never) {} /* OWN_LOOP */
+    /* clang-format on */
+}
+
+/* Leaves return addresses where the next call has its variables. */
+APART static int litter_stack(int depth)
+{
+    int result = depth == 0 ? never : litter_stack(depth - 1);
+    return result + never;
+}
+
+APART static void read_fifo(void)
+{
+    char buffer[300000];
+    REQUIRE(read(fifo, buffer, sizeof buffer) > 0); /* READ */
+}
+
+static void *reader(void *unused)
+{
+    litter_stack(200);
+    read_fifo();
+    return never ? &fifo : unused;
+}
+
+static void *poller(void *unused)
+{
+    struct pollfd entry = {.fd = fifo, .events = POLLIN};
+    REQUIRE(poll(&entry, 1, -1) > 0); /* POLL */
+    return unused;
+}
+
+static void *locker(void *unused)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    while (!never) {
+        pthread_cond_wait(&condition, &mutex); /* FUTEX */
+    }
+    return unused;
+}
+
+static void *napper(void *unused)
+{
+    /* clang-format off */
+    while (!never) { usleep(100); } /* NAP */
+    /* clang-format on */
+    return unused;
+}
+
+static void open_fifo(void)
+{
+    mkfifo("fifo", S_IRWXU);
+    fifo = open("fifo", O_RDWR);
+}
+
+SCENARIO(crowd)
+{
+    open_fifo();
+    start_thread("reader", reader);
+    start_thread("poller", poller);
+    start_thread("locker", locker);
+    start_thread("napper", napper);
+    make_progress();
+    loop_in_own_code();
+    REQUIRE(never);
+}
+
+SCENARIO(inside_call)
+{
+    void *memory = NULL;
+    OK(cudaMalloc(&memory, 1)); /* INSIDE_CALL */
+}
+
+SCENARIO(polls_a_stream)
+{
+    make_progress();
+    while (cudaStreamQuery(0) != cudaErrorInvalidValue) {
+        usleep(1000);
+    }
+}
+
+SCENARIO(busy)
+{
+    for (;;) {
+        make_progress();
+        rest();
+    }
+}
+
+/* The file `ask` makes it ask a question, which is no progress, and `go` ends its stall. */
+SCENARIO(recovers)
+{
+    make_progress();
+    while (access("ask", F_OK) != 0) {
+        rest();
+    }
+    int count = 0;
+    OK(cudaGetDeviceCount(&count));
+    while (access("go", F_OK) != 0) {
+        rest();
+    }
+    busy(arguments);
+}
+
+static void *sleeper(void *unused)
+{
+    wait_for_kill();
+    return unused;
+}
+
+SCENARIO(many_threads)
+{
+    for (long i = 0; i < number(arguments[0]); i++) {
+        start_thread("sleeper", sleeper);
+    }
+    go_through_stalls((int)number(arguments[1]), rest);
+}
+
+SCENARIO(in_new_library)
+{
+    make_progress();
+    void (*function)(void) = (void (*)(void))dlsym(dlopen(arguments[0], RTLD_NOW), "wait_in_plugin");
+    function();
+}
+
+static int keep_loader_locked(struct dl_phdr_info *info, size_t size, void *has_lock)
+{
+    __atomic_store_n((bool *)has_lock, info != NULL && size > 0, __ATOMIC_RELEASE);
+    wait_for_kill();
+    return 0;
+}
+
+static bool has_loader_lock;
+
+static void *iterator(void *unused)
+{
+    dl_iterate_phdr(keep_loader_locked, &has_loader_lock);
+    return unused;
+}
+
+/* A call from a new stack takes the library's lock, and then waits for the loader's. */
+SCENARIO(holding_locks)
+{
+    for (int i = 0; i < 2; i++) {
+        make_progress();
+    }
+    start_thread("iterator", iterator);
+    while (!__atomic_load_n(&has_loader_lock, __ATOMIC_ACQUIRE)) {
+        rest();
+    }
+    OK(cudaDeviceSynchronize()); /* LOCKED_OUT */
+}
+
+SCENARIO(forks)
+{
+    make_progress();
+    pid_t child = fork();
+    if (child == 0) {
+        go_through_stalls(1, rest);
+        exit(3);
+    }
+    int status = 0;
+    REQUIRE(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 3);
+}

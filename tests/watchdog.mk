@@ -1,0 +1,28 @@
+# The watchdog's tests.
+
+WATCHDOG := $(BUILD)/tests/watchdog
+WATCHDOG_SOURCES := tests/programs/watchdog
+WATCHDOG_FLAGS = $(LANGUAGE) $(WARNINGS) $(WERROR) -g -I. -Itests/sim/include
+WATCHDOG_PROGRAMS := $(addprefix $(WATCHDOG)-,O0 O2 frame-pointers address thread)
+
+$(WATCHDOG)-O0: private WATCHDOG_STYLE := -O0
+$(WATCHDOG)-O2: private WATCHDOG_STYLE := -O2
+$(WATCHDOG)-frame-pointers: private WATCHDOG_STYLE := -O2 -fno-omit-frame-pointer -fcf-protection -fstack-clash-protection
+$(WATCHDOG)-address: private WATCHDOG_STYLE := -O1 -fsanitize=address
+$(WATCHDOG)-thread: private WATCHDOG_STYLE := -O1 -fsanitize=thread
+
+$(WATCHDOG_PROGRAMS): $(addprefix $(WATCHDOG_SOURCES)/,stalls.c guest.c endings.c rig.c rig.h) \
+		$(addprefix tests/programs/recorder/,main.c scenarios.h) $(SIM_LIBRARIES)
+	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) $(WATCHDOG_STYLE) $(filter tests/%.c,$^) -o $@ -L$(SIM_DIR) -lcudart -ldl -pthread
+
+$(WATCHDOG)-plugin.so: $(WATCHDOG_SOURCES)/plugin.c
+	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) -O2 -shared -fPIC $< -o $@
+
+$(WATCHDOG)-ranks-%: $(WATCHDOG_SOURCES)/ranks.c
+	mkdir -p $(@D) && mpicc.$* $(WATCHDOG_FLAGS) -O2 $< -o $@
+
+$(WATCHDOG)-fortran-%: $(WATCHDOG_SOURCES)/crash.f90
+	mkdir -p $(@D) && mpifort.$* -g -O0 $< -o $@
+
+TEST_PROGRAMS += $(WATCHDOG_PROGRAMS) $(WATCHDOG)-plugin.so \
+	$(foreach mpi,openmpi mpich,$(WATCHDOG)-ranks-$(mpi) $(WATCHDOG)-fortran-$(mpi))
