@@ -185,11 +185,12 @@ static bool copy_from_spool(void)
 /* On this node, readers follow the second link to the journal itself, and miss nothing that comes later. */
 void trace_files_publish(void)
 {
-    trace_files_withdraw();
-    if (files.spool[0] != '\0') {
-        files.has_copy = symlink(journal_file_path(), path_in(files.folder, ORIGINAL)) == 0;
-        if (files.has_copy && !copy_from_spool()) {
-            trace_files_withdraw();
+    if (files.spool[0] == '\0') {
+        journal_copy_to_disk(journal_file_path());
+    } else if (files.has_copy || symlink(journal_file_path(), path_in(files.folder, ORIGINAL)) == 0) {
+        files.has_copy = copy_from_spool() || files.has_copy;
+        if (!files.has_copy) {
+            unlink(path_in(files.folder, ORIGINAL));
         }
     }
 }

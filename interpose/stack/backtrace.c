@@ -104,7 +104,7 @@ static bool infer_bp(struct frame_registers *frame, struct frame_rule rule, stru
         }
         if (plausible == 0 && go_to(FRAME_OUTERMOST, &caller, stack)) {
             plausible = bp;
-            if (bp == lowest || loader_is_ours(target)) {
+            if ((bp == lowest && target == 0) || loader_is_ours(target)) {
                 break;
             }
         }

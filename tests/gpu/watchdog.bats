@@ -26,10 +26,6 @@ setup() {
 @test "threads asleep in cudaDeviceSynchronize and in read have their stacks and system calls" {
     traced "$BUILD/gpu/watchdog-static" asleep
     assert_equal "$(sampled "reason = 'stall' AND (is_main OR name = 'reader')" state | xargs)" "blocked blocked"
-    if [ ! -e /proc/self/syscall ]; then
-        assert_equal "$(sampled "reason = 'stall' AND is_main" quality)" missing
-        skip "this kernel does not tell where a sleeping thread is"
-    fi
     assert_equal "$(sampled "reason = 'stall' AND is_main" "system_call NOT NULL, line")" "1|$(line_of "$SOURCE" WAIT)"
     assert_equal "$(sampled "name = 'reader'" "system_call, file GLOB 'pipe:*', line")" "read|1|$(line_of "$SOURCE" READ)"
 }
