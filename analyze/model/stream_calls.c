@@ -35,23 +35,47 @@ int call_device(const struct call *call)
     return call->site->api == API_NCCL ? (int)detail_int(call, "comm_device", device) : device;
 }
 
-/* A blocking copy waits unless it stays on GPUs. An asynchronous one does if it ends in pageable memory. */
+bool call_joins_devices(const struct call *call)
+{
+    const struct buffer *buffers = call->payload->buffers;
+    return call_has_class(call, CLASS_COPY) && call_has_class(call, CLASS_BLOCKING) &&
+           call->payload->buffer_count == 2 && buffers[0].kind == MEMORY_DEVICE &&
+           buffers[1].kind == MEMORY_DEVICE &&
+           (buffers[0].device != call_device(call) || buffers[1].device != call_device(call));
+}
+
+bool call_signals_host(const struct call *call)
+{
+    static const char *const names[] = {"*LaunchHostFunc",    "*StreamAddCallback", "cuStreamWriteValue*",
+                                        "cuStreamBatchMemOp", "*GraphLaunch",       NULL};
+    return text_matches_any(call->site->name, names);
+}
+
+/*
+ * A blocking copy waits unless it stays on GPUs. One from pageable memory may leave its last bytes in
+ * flight, which is ignored. An asynchronous copy waits if it ends in pageable memory or stays on the host.
+ */
 static bool copy_waits(const struct call *call)
 {
     bool touches_host = false;
     bool writes_pageable = false;
+    int host_ends = 0;
     for (int i = 0; i < call->payload->buffer_count; i++) {
         const struct buffer *buffer = &call->payload->buffers[i];
         touches_host |= buffer->kind != MEMORY_DEVICE;
         writes_pageable |= buffer->kind == MEMORY_HOST && buffer->access == ACCESS_WRITE;
+        host_ends += buffer->kind == MEMORY_HOST || buffer->kind == MEMORY_PINNED;
     }
-    return call_has_class(call, CLASS_BLOCKING) ? touches_host : writes_pageable;
+    return call_has_class(call, CLASS_BLOCKING)
+               ? touches_host
+               : writes_pageable || (host_ends == 2 && call->payload->buffer_count == 2);
 }
 
 static bool fill_waits(const struct call *call)
 {
     return !stream_argument(call) && call->payload->buffer_count > 0 &&
-           call->payload->buffers[0].kind == MEMORY_PINNED;
+           (call->payload->buffers[0].kind == MEMORY_PINNED ||
+            call->payload->buffers[0].kind == MEMORY_MANAGED);
 }
 
 bool call_ends_context(const struct call *call)

@@ -19,6 +19,12 @@ uint64_t call_event(const struct call *call);
 /* The device that its work goes to, unless it names a stream of another. */
 int call_device(const struct call *call);
 
+/* Whether it is a copy between GPUs with no stream of its own, which takes turns with all work on both. */
+bool call_joins_devices(const struct call *call);
+
+/* Whether the host can see its work happen without asking CUDA. A graph may hold such work. */
+bool call_signals_host(const struct call *call);
+
 /* Whether it destroys a context or resets a device. */
 bool call_ends_context(const struct call *call);
 

@@ -46,19 +46,22 @@ void streams_clear(struct streams *streams)
     g_hash_table_unref(streams->streams);
 }
 
-static struct stream *stream_of(const struct streams *streams, const struct call *call)
+static struct stream *find_stream(const struct streams *streams, uint64_t handle, int device, int64_t thread)
 {
-    uint64_t handle = call_stream(call);
     bool is_default = handle == STREAM_LEGACY || handle == STREAM_PER_THREAD;
     GHashTable *table = is_default ? streams->defaults : streams->streams;
-    int64_t key = is_default ? table_pair(call_device(call), handle == STREAM_LEGACY ? 0 : call->thread)
-                             : (int64_t)handle;
+    int64_t key = is_default ? table_pair(device, handle == STREAM_LEGACY ? 0 : thread) : (int64_t)handle;
     struct stream *stream = table_get(table, key);
     if (!stream) {
         stream = table_claim(table, key, sizeof *stream);
-        *stream = (struct stream){.device = call_device(call), .legacy = handle == STREAM_LEGACY};
+        *stream = (struct stream){.device = device, .legacy = handle == STREAM_LEGACY};
     }
     return stream;
+}
+
+static struct stream *stream_of(const struct streams *streams, const struct call *call)
+{
+    return find_stream(streams, call_stream(call), call_device(call), call->thread);
 }
 
 bool streams_capture_call(const struct streams *streams, const struct call *call)
@@ -97,6 +100,36 @@ static struct work *queue(struct streams *streams, struct stream *stream, const 
     return work;
 }
 
+/* Makes work wait for every stream of a device. */
+static void follow_device(const struct streams *streams, struct work *work, int device)
+{
+    GHashTableIter busy;
+    g_hash_table_iter_init(&busy, streams->busy);
+    for (void *key; g_hash_table_iter_next(&busy, &key, NULL);) {
+        const struct stream *stream = key;
+        if (stream->device == device) {
+            work_follow(work, stream->last);
+        }
+    }
+}
+
+static void join_devices(struct streams *streams, struct work *copy)
+{
+    const struct buffer *ends = copy->call.payload->buffers;
+    follow_device(streams, copy, ends[0].device);
+    follow_device(streams, copy, ends[1].device);
+    for (int i = 0; i < 2; i++) {
+        struct stream *legacy = find_stream(streams, STREAM_LEGACY, ends[i].device, 0);
+        work_follow(queue(streams, legacy, &copy->call, WORK_ORDER), copy);
+    }
+}
+
+/* The driver's calls can name a context other than the current one. */
+static bool is_covered(const struct work *work, int device, uint64_t context)
+{
+    return work->device == device || (context && work->call.payload->context == context);
+}
+
 GPtrArray *streams_awaited(const struct streams *streams, const struct call *call)
 {
     GPtrArray *awaited = g_ptr_array_new();
@@ -110,8 +143,9 @@ GPtrArray *streams_awaited(const struct streams *streams, const struct call *cal
         add_ahead(streams, stream_of(streams, call), awaited);
     } else {
         int device = call_int(call, "dev", call_device(call));
+        uint64_t context = call_handle(call, "ctx");
         for (const GList *link = streams->pending.head; link; link = link->next) {
-            if (((const struct work *)link->data)->device == device) {
+            if (is_covered(link->data, device, context)) {
                 g_ptr_array_add(awaited, link->data);
             }
         }
@@ -191,9 +225,9 @@ static void make_stream(struct streams *streams, const struct call *call, uint64
 {
     const char *flags = call_string(call, "flags") ? call_string(call, "flags") : call_string(call, "Flags");
     struct stream *stream = table_claim(streams->streams, (int64_t)handle, sizeof *stream);
-    work_hold(&stream->last, NULL);
     *stream = (struct stream){
         .made = *call,
+        .last = stream->last, /* a destroyed stream with this handle may have left work to wait for */
         .device = call->payload->device,
         .non_blocking = flags && (strstr(flags, "NonBlocking") || strstr(flags, "NON_BLOCKING")),
     };
@@ -233,10 +267,23 @@ static void feed_event(struct streams *streams, const struct call *call)
     if (strstr(call->site->name, "Record")) {
         event->capture = stream->capture;
         work_hold(&event->work, stream->capture ? NULL : queue(streams, stream, call, WORK_ORDER));
+        if (event->work && strstr(call->site->name, "Ctx")) {
+            follow_device(streams, event->work, stream->device);
+        }
     } else if (event->capture) {
         stream->capture = event->capture;
     } else if (!stream->capture && work_is_pending(event->work)) {
         work_follow(queue(streams, stream, call, WORK_ORDER), event->work);
+    }
+}
+
+/* It succeeds only when both events have happened. */
+static void feed_elapsed_time(struct streams *streams, const struct call *call)
+{
+    static const char *const parameters[] = {"start", "end", "hStart", "hEnd"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++) {
+        const struct event *event = table_get(streams->events, (int64_t)call_handle(call, parameters[i]));
+        work_finish(&streams->pending, event ? event->work : NULL);
     }
 }
 
@@ -259,6 +306,11 @@ static void feed_work(struct streams *streams, const struct call *call, bool ins
     }
     struct work *work = queue(streams, stream, call, kind_of(call));
     work->inside_mpi = inside_mpi;
+    if (call_joins_devices(call)) {
+        join_devices(streams, work);
+    } else if ((work->kind == WORK_OTHER || work->kind == WORK_GRAPH) && call_signals_host(call)) {
+        work_signal(work);
+    }
     bool waits = work->kind == WORK_KERNEL ? streams->launches_block : call_sync_scope(call) == SYNC_STREAM;
     if (waits && call->finished) {
         work_finish(&streams->pending, work);
@@ -279,6 +331,8 @@ void streams_feed(struct streams *streams, const struct call *call, bool inside_
         feed_event(streams, call);
     } else if (call_has_class(call, CLASS_QUEUED | CLASS_COPY)) {
         feed_work(streams, call, inside_mpi);
+    } else if (call_succeeded(call) && g_str_has_suffix(call->site->name, "EventElapsedTime")) {
+        feed_elapsed_time(streams, call);
     } else if (call->finished && streams->pending.length > 0 && call_sync_scope(call) != SYNC_NOTHING) {
         synchronize(streams, call);
     }

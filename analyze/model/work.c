@@ -42,6 +42,19 @@ void work_finish(GQueue *pending, struct work *work)
     }
 }
 
+void work_signal(struct work *work)
+{
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+    g_ptr_array_add(reached, work);
+    for (guint i = 0; i < reached->len; i++) {
+        struct work *next = reached->pdata[i];
+        if (!next->finished && !next->signalled) {
+            next->signalled = true;
+            g_ptr_array_extend(reached, next->after, NULL, NULL);
+        }
+    }
+}
+
 void work_hold(struct work **holder, struct work *work)
 {
     struct work *old = *holder;

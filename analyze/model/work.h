@@ -20,6 +20,7 @@ struct work {
     int device;
     bool inside_mpi; /* queued by MPI for itself */
     bool finished;
+    bool signalled;     /* something behind it can tell the host of its end, with no call to show for it */
     GPtrArray *after;   /* of struct work: what must finish before it starts. Null once finished */
     GArray *operations; /* of struct call, for NCCL: those of one group, which run together */
     GList link;         /* among the pending */
@@ -31,6 +32,9 @@ void work_follow(struct work *work, struct work *earlier);
 
 /* Finishes it and all that it waits for. Null is fine. */
 void work_finish(GQueue *pending, struct work *work);
+
+/* Marks it, and all that it waits for, as signalled. */
+void work_signal(struct work *work);
 
 /* Replaces a counted reference; either may be null. */
 void work_hold(struct work **holder, struct work *work);
