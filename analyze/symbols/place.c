@@ -14,10 +14,13 @@ static const char *const vendor_libraries[] = {
     /* CUDA */
     "libcuda.*", "libcudart[.-]*", "libcupti[.-]*", "libcublas*", "libcudnn*", "libcufft*", "libcufile*",
     "libcurand*", "libcusolver*", "libcusparse*", "libcutensor*", "libnccl*", "libnvidia-*", "libnvshmem*",
-    /* MPI and its transports */
-    "libmpi.*", "libmpi_*", "libmpich*", "libmpifort.*", "libopen-pal.*", "libopen-rte.*", "libpmix.*", "mca_*",
-    "libmca_*", "libuc[cmpst][._]*", "libfabric.*", "libhcoll.*", "libhwloc.*", "hwloc_*", "libpsm2.*",
     "libp2ptrace.*", NULL,
+};
+
+/* MPI and its transports. */
+static const char *const mpi_libraries[] = {
+    "libmpi.*", "libmpi_*", "libmpich*", "libmpifort.*", "libopen-pal.*", "libopen-rte.*", "libpmix.*", "mca_*",
+    "libmca_*", "libuc[cmpst][._]*", "libfabric.*", "libhcoll.*", "libhwloc.*", "hwloc_*", "libpsm2.*", NULL,
 };
 
 /* They only pass on the calls that the program makes. */
@@ -40,7 +43,12 @@ static const char *const exit_functions[] = {
 
 bool module_is_vendors(const char *path)
 {
-    return path && text_matches_any(path_tail(path), vendor_libraries);
+    return module_is_mpis(path) || (path && text_matches_any(path_tail(path), vendor_libraries));
+}
+
+bool module_is_mpis(const char *path)
+{
+    return path && text_matches_any(path_tail(path), mpi_libraries);
 }
 
 bool module_is_fortran_binding(const char *path)

@@ -18,6 +18,7 @@ struct place place_of_stack(const struct frame *frames, size_t count);
 
 /* Whether the path names a library of the system, CUDA, MPI or NCCL that makes calls of its own. */
 bool module_is_vendors(const char *path);
+bool module_is_mpis(const char *path);
 
 /* Whether it names CUDA Fortran's library, whose calls are the program's but whose lines are not. */
 bool module_is_fortran_binding(const char *path);

@@ -70,6 +70,17 @@ TEST(names_are_given_as_written)
     assert_string_equal(name_demangle("i"), "i");
 }
 
+TEST(pointers_to_const_are_told_from_the_others)
+{
+    /* mix<pair<int, int const*> >(pair<int, int const*>, float const*, float*, int const**) */
+    const char *mix = "_Z3mixI4pairIiPKiEEvT_PKfPfPS2_";
+    for (int parameter = -1; parameter < 6; parameter++) {
+        assert_int_equal(name_has_const_pointer(mix, parameter), parameter == 1);
+    }
+    assert_true(name_has_const_pointer("_ZN12_GLOBAL__N_14readEPKi", 0));
+    assert_false(name_has_const_pointer("plain_c", 0));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +91,7 @@ int main(void)
         cmocka_unit_test(a_programs_function_may_be_named_like_the_runtimes),
         cmocka_unit_test(the_entry_point_is_not_the_programs),
         cmocka_unit_test(names_are_given_as_written),
+        cmocka_unit_test(pointers_to_const_are_told_from_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
