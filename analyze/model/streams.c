@@ -181,11 +181,6 @@ static void start_operations(struct streams *streams, const struct call *calls, 
     }
 }
 
-bool streams_capture(const struct streams *streams, const struct call *call)
-{
-    return call_has_class(call, CLASS_QUEUED) && stream_of(streams, call)->capture;
-}
-
 /* A call that has not returned counts: NCCL connects to its peers inside the first that needs them. */
 guint streams_nccl_started(const struct streams *streams, const struct call *call,
                            const struct call **started)

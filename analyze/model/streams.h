@@ -39,9 +39,6 @@ void streams_feed(struct streams *streams, const struct call *call, bool inside_
 /* Whether the call's stream is being captured, so that its work goes into a graph. */
 bool streams_capture_call(const struct streams *streams, const struct call *call);
 
-/* Whether a call's work goes into a graph, and so does not run now. */
-bool streams_capture(const struct streams *streams, const struct call *call);
-
 /*
  * The NCCL operations that a call which has not been fed yet starts: itself outside a group, or those of the
  * group that it ends with no failure. Returns how many.
