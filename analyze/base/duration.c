@@ -21,3 +21,14 @@ bool duration_parse(const char *text, int64_t *nanoseconds)
     }
     return false;
 }
+
+char *duration_describe(int64_t nanoseconds)
+{
+    double seconds = (double)nanoseconds / 1e9;
+    if (seconds >= 600) {
+        return seconds >= 7200 ? g_strdup_printf("%.1f h", seconds / 3600)
+                               : g_strdup_printf("%.0f min", seconds / 60);
+    }
+    return seconds >= 0.1 ? g_strdup_printf("%.3g s", seconds)
+                          : g_strdup_printf("%.2g ms", MIN(seconds * 1e3, 99));
+}

@@ -41,6 +41,13 @@ void ranks_add(struct ranks *ranks, int rank)
     ranks_add_range(ranks, rank, rank);
 }
 
+void ranks_add_all(struct ranks *ranks, const struct ranks *others)
+{
+    for (guint i = 0; i < ranks_range_count(others); i++) {
+        ranks_add_range(ranks, ranks_range(others, i).first, ranks_range(others, i).last);
+    }
+}
+
 void ranks_clear(struct ranks *ranks)
 {
     if (ranks->ranges) {

@@ -17,6 +17,7 @@ struct ranks {
 
 void ranks_add_range(struct ranks *ranks, int first, int last);
 void ranks_add(struct ranks *ranks, int rank);
+void ranks_add_all(struct ranks *ranks, const struct ranks *others);
 void ranks_clear(struct ranks *ranks);
 
 guint ranks_range_count(const struct ranks *ranks);

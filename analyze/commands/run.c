@@ -1,9 +1,13 @@
+#include "analyze/base/duration.h"
 #include "analyze/base/text.h"
 #include "analyze/commands/command.h"
 #include "analyze/launch/child.h"
 #include "analyze/launch/open_mpi.h"
+#include "analyze/launch/stall.h"
+#include "analyze/output/hang_report.h"
 #include "analyze/output/report_text.h"
 #include "analyze/rules/check.h"
+#include "analyze/rules/rule.h"
 #include "analyze/trace/folder.h"
 
 #include <limits.h>
@@ -12,10 +16,37 @@
 
 #define LIBRARY "libp2ptrace.so"
 
-static const char *take_folder(int option __attribute__((unused)), const char *value, void *folder)
+enum {
+    STATUS_TIMED_OUT = 124
+};
+
+struct settings {
+    const char *folder;
+    int64_t timeout_ns; /* 0 for none */
+};
+
+static const char *take_option(int option, const char *value, void *data)
 {
-    *(const char **)folder = value;
+    struct settings *settings = data;
+    if (option == 't') {
+        return duration_parse(value, &settings->timeout_ns) && settings->timeout_ns >= SECOND_NS / 10
+                   ? NULL
+                   : "a time of at least 0.1 seconds, such as 60 or 5m";
+    }
+    settings->folder = value;
     return *value ? NULL : "a folder";
+}
+
+/* The verdict needs a stall, so that must not be longer than the timeout, nor be turned off. */
+static char **limit_stall(char **environment, int64_t timeout_ns)
+{
+    const char *given = g_environ_getenv(environment, "P2PTRACE_STALL");
+    int64_t stall_ns = DEFAULT_STALL_NS;
+    if (given && duration_parse(given, &stall_ns) && stall_ns > 0 && stall_ns <= timeout_ns) {
+        return environment;
+    }
+    g_autofree char *seconds = g_strdup_printf("%.3f", (double)MIN(timeout_ns, DEFAULT_STALL_NS) / SECOND_NS);
+    return g_environ_setenv(environment, "P2PTRACE_STALL", seconds, TRUE);
 }
 
 static char *find_library(void)
@@ -51,9 +82,24 @@ static char **tracing_environment(const char *library, const char *folder, const
     return g_environ_setenv(environment, "P2PTRACE_QUIET", "1", TRUE);
 }
 
-static void print_findings(const char *folder, const char *launch, const char *program)
+static void print_verdict(struct trace *trace, const struct report *report)
 {
-    g_autofree char *path = g_build_filename(folder, launch, NULL);
+    struct hang hang;
+    hang_of_trace(&hang, trace);
+    hang_print_text(stderr, &hang, false);
+    hang_clear(&hang);
+    for (guint i = 0; i < report->findings->len; i++) {
+        const struct finding *finding = report->findings->pdata[i];
+        if (finding->severity != SEVERITY_NOTE && finding->rule != hang_rule.name) {
+            print_wrapped(stderr, 2, "'p2ptrace check' also finds %s[%s]: %s",
+                          severity_name(finding->severity), finding->rule, finding->entry.message);
+            return;
+        }
+    }
+}
+
+static void print_findings(const char *folder, const char *path, const char *program, bool timed_out)
+{
     g_autoptr(GPtrArray) stems = folder_list_stems(path, NULL);
     if (!stems || stems->len == 0) {
         print_diagnostic(
@@ -70,7 +116,11 @@ static void print_findings(const char *folder, const char *launch, const char *p
     print_diagnostic("the trace is in %s", path);
     command_warn_of_recurrence(trace);
     struct report *report = check_trace(trace);
-    report_print_text(stderr, report, false);
+    if (timed_out) {
+        print_verdict(trace, report);
+    } else {
+        report_print_text(stderr, report, false);
+    }
     report_free(report);
 }
 
@@ -83,8 +133,8 @@ static char *absolute_path(const char *path)
 
 static int run(struct invocation *invocation)
 {
-    const char *given_folder = folder_default();
-    if (!command_parse(invocation, take_folder, &given_folder)) {
+    struct settings settings = {.folder = folder_default()};
+    if (!command_parse(invocation, take_option, &settings)) {
         return invocation->status;
     }
     if (invocation->argc == 0) {
@@ -94,15 +144,26 @@ static int run(struct invocation *invocation)
     if (!library) {
         return STATUS_UNUSABLE;
     }
-    g_autofree char *folder = absolute_path(given_folder);
+    g_autofree char *folder = absolute_path(settings.folder);
     g_autofree char *launch = folder_name_launch();
     g_auto(GStrv) environment = tracing_environment(library, folder, launch);
-    g_auto(GStrv) command = open_mpi_forward(invocation->argv, &environment);
-    struct child_outcome outcome = child_run(command, environment);
-    if (outcome.started) {
-        print_findings(folder, launch, command[0]);
+    if (settings.timeout_ns) {
+        environment = limit_stall(environment, settings.timeout_ns);
     }
-    return outcome.status;
+    g_auto(GStrv) command = open_mpi_forward(invocation->argv, &environment);
+    g_autofree char *path = g_build_filename(folder, launch, NULL);
+    struct stall_watch watch;
+    stall_watch_start(&watch, path, settings.timeout_ns);
+    struct child_limit limit = {stall_watch_expired, &watch};
+    struct child_outcome outcome = child_run(command, environment, settings.timeout_ns ? &limit : NULL);
+    if (outcome.expired) {
+        g_autofree char *time = duration_describe(settings.timeout_ns);
+        print_diagnostic("ended %s, which made no progress for %s", command[0], time);
+    }
+    if (outcome.started) {
+        print_findings(folder, path, command[0], outcome.expired);
+    }
+    return outcome.expired ? STATUS_TIMED_OUT : outcome.status;
 }
 
 const struct command run_command = {
@@ -112,15 +173,21 @@ const struct command run_command = {
             "Traces a program, a launcher or a script, then prints the findings on stderr.\n"
             "\n"
             "  -o, --output DIR    keep the trace under DIR, not $P2PTRACE_DIR or ./p2ptrace-out\n"
+            "  -t, --timeout TIME  end the job once no process has made progress for that long (seconds,\n"
+            "                      or 5m), print the verdict of 'p2ptrace hang', and exit with 124\n"
             "\n"
             "Exits with the command's code: 128 + n after signal n, 127 if it is not found, and 126 if\n"
             "it cannot be started.\n"
             "\n"
             "Examples:\n"
             "  p2ptrace run ./app --size 1024\n"
-            "  p2ptrace run -o /scratch/traces mpirun -n 4 ./app\n",
-    .short_options = "+:ho:",
-    .options = (const struct option[]){{"output", required_argument, NULL, 'o'}, HELP_OPTION, {0}},
+            "  p2ptrace run -o /scratch/traces mpirun -n 4 ./app\n"
+            "  p2ptrace run --timeout 60 srun ./app\n",
+    .short_options = "+:ho:t:",
+    .options = (const struct option[]){{"output", required_argument, NULL, 'o'},
+                                       {"timeout", required_argument, NULL, 't'},
+                                       HELP_OPTION,
+                                       {0}},
     .most_operands = INT_MAX,
     .run = run,
 };

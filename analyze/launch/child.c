@@ -1,6 +1,7 @@
 #include "analyze/launch/child.h"
 
 #include "analyze/base/text.h"
+#include "analyze/launch/descendants.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,8 @@
 enum {
     CANNOT_EXECUTE = 126,
     NOT_FOUND = 127,
-    KILLED_BY_SIGNAL = 128
+    KILLED_BY_SIGNAL = 128,
+    LIMIT_CHECK_NS = 200000000,
 };
 
 /* Schedulers send the user signals to warn of a time limit. */
@@ -65,23 +67,34 @@ static int start(char *const *command, char *const *environment, const struct si
     return cause;
 }
 
-static int wait_for(pid_t child, const sigset_t *awaited)
+static void wait_for(pid_t child, const sigset_t *awaited, const struct child_limit *limit,
+                     struct child_outcome *outcome)
 {
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
+        if (limit && limit->expired(limit->data)) {
+            outcome->expired = true;
+            descendants_end();
+            return;
+        }
         siginfo_t info;
-        int received = sigwaitinfo(awaited, &info);
+        int received =
+            sigtimedwait(awaited, &info, limit ? &(struct timespec){.tv_nsec = LIMIT_CHECK_NS} : NULL);
         /* The terminal sends Ctrl-C to the command too, and a second one makes mpirun give up cleaning. */
         bool from_keyboard = (received == SIGINT || received == SIGQUIT) && info.si_code == SI_KERNEL;
         if (received > 0 && received != SIGCHLD && !from_keyboard) {
             kill(child, received);
         }
     }
-    return WIFSIGNALED(status) ? KILLED_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+    outcome->status = WIFSIGNALED(status) ? KILLED_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-struct child_outcome child_run(char *const *command, char *const *environment)
+struct child_outcome child_run(char *const *command, char *const *environment,
+                               const struct child_limit *limit)
 {
+    if (limit) {
+        descendants_adopt();
+    }
     sigset_t awaited;
     struct signal_state original;
     take_signals(&awaited, &original);
@@ -90,7 +103,7 @@ struct child_outcome child_run(char *const *command, char *const *environment)
     int cause = start(command, environment, &original, &child);
     struct child_outcome outcome = {.started = cause == 0};
     if (outcome.started) {
-        outcome.status = wait_for(child, &awaited);
+        wait_for(child, &awaited, limit, &outcome);
     } else {
         print_diagnostic("cannot run %s: %s", command[0], g_strerror(cause));
         outcome.status = cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;

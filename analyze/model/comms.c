@@ -74,18 +74,38 @@ static void feed_mpi(struct comms *comms, const struct call *call)
     }
 }
 
+int nccl_comm_size(const struct call *call)
+{
+    int64_t size = detail_int(call, "comm_size", 0);
+    return (int)CLAMP(size, 0, MOST_MEMBERS);
+}
+
+static struct nccl_member *claim_member(struct comms *comms, uint64_t comm, int rank)
+{
+    struct nccl_member *member =
+        table_claim(comms->nccl_members, (int64_t)(comm + (uint64_t)rank), sizeof *member);
+    member->comm = comm;
+    member->rank = rank;
+    return member;
+}
+
 static void feed_nccl(struct comms *comms, const struct call *call)
 {
     uint64_t comm = detail_handle(call, "comm_id");
-    int size = (int)CLAMP(detail_int(call, "comm_size", 0), 0, MOST_MEMBERS);
+    int size = nccl_comm_size(call);
     bool holds_all = call_is(call, "ncclCommInitAll");
     int first = holds_all ? 0 : (int)CLAMP(detail_int(call, "comm_rank", -1), -1, MOST_MEMBERS);
     int count = holds_all ? MIN(size, JOURNAL_MAX_ELEMENTS) : 1;
     for (int rank = first; comm && first >= 0 && rank < first + count; rank++) {
-        struct nccl_member *member =
-            table_claim(comms->nccl_members, (int64_t)(comm + (uint64_t)rank), sizeof *member);
-        *member = (struct nccl_member){comm, rank, size,
-                                       call_is(call, "ncclCommDestroy") || call_is(call, "ncclCommAbort")};
+        struct nccl_member *member = claim_member(comms, comm, rank);
+        member->size = size;
+        member->destroyed = call_is(call, "ncclCommDestroy") || call_is(call, "ncclCommAbort");
+        if (!call_has_class(call, CLASS_QUERY)) {
+            member->joining = g_str_has_prefix(call->site->name, "ncclCommInitRank");
+        }
+    }
+    if (detail_handle(call, "new_comm_id")) {
+        claim_member(comms, detail_handle(call, "new_comm_id"), -1);
     }
 }
 

@@ -23,8 +23,9 @@ struct comm {
 /* One process can hold several ranks of an NCCL communicator. */
 struct nccl_member {
     uint64_t comm;
-    int rank;
+    int rank; /* -1 for the child of a split, until it is used */
     int size;
+    bool joining; /* it has called ncclCommInitRank, and only asked questions since */
     bool destroyed;
 };
 
@@ -42,6 +43,9 @@ void comms_feed(struct comms *comms, const struct call *call);
 
 /* The call's own; null if how it was made is not on record. */
 const struct comm *comms_of_call(const struct comms *comms, const struct call *call);
+
+/* 0 if unknown. */
+int nccl_comm_size(const struct call *call);
 
 /* Whether several threads may be inside MPI at once. */
 bool comms_allow_threads(const struct comms *comms);

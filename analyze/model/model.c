@@ -95,6 +95,15 @@ void model_clear(struct model *model)
     threads_clear(&model->threads);
 }
 
+int64_t model_quiet_ns(const struct model *model)
+{
+    const struct process *process = model->process;
+    const struct watch *watch = &model->reader->watch;
+    int64_t since = MAX(MAX(model->threads.progress_ns, process->start_ns), watch->resumed_ns);
+    since = MAX(since, process->dropped_calls ? watch->progress_ns : 0);
+    return MAX(process->last_ns - since, 0);
+}
+
 struct place model_place(const struct model *model, const struct call *call)
 {
     return reader_stack(model->reader, call->site)->place;

@@ -1,5 +1,6 @@
 #include "analyze/rules/check.h"
 
+#include "analyze/hang/hang.h"
 #include "analyze/rules/coverage.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
 struct job_check {
     struct report *report;
     const char *job;
+    struct hang hang;
     struct inquiry inquiries[RULE_COUNT];
 };
 
@@ -59,6 +61,7 @@ static void check_process(struct reader *reader, void *data)
         free_state(&inquiry->rule->per_process, g_steal_pointer(&inquiry->process_state));
         inquiry->model = NULL;
     }
+    hang_add(&check->hang, &model);
     coverage_check_process(check->report, &model, check->job);
     check->report->call_count += model.threads.call_count;
     check->report->process_count++;
@@ -74,15 +77,19 @@ static void check_job(struct report *report, struct trace *trace, struct process
                                               .job = check.job,
                                               .job_state = make_state(&all_rules[i]->per_job)};
     }
+    hang_init(&check.hang);
     for (guint i = 0; i < count; i++) {
         reader_visit(trace, &processes[i], check_process, &check);
     }
-    for (const struct inquiry *inquiry = check.inquiries; inquiry < check.inquiries + RULE_COUNT; inquiry++) {
+    hang_conclude(&check.hang);
+    for (struct inquiry *inquiry = check.inquiries; inquiry < check.inquiries + RULE_COUNT; inquiry++) {
+        inquiry->hang = &check.hang;
         if (inquiry->rule->conclude) {
             inquiry->rule->conclude(inquiry);
         }
         free_state(&inquiry->rule->per_job, inquiry->job_state);
     }
+    hang_clear(&check.hang);
 }
 
 struct report *check_trace(struct trace *trace)

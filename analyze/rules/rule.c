@@ -79,6 +79,17 @@ void inquiry_overrule(const struct inquiry *inquiry, const struct quote *call)
     }
 }
 
+bool inquiry_end_is_explained(const struct inquiry *inquiry)
+{
+    for (guint i = 0; i < inquiry->report->findings->len; i++) {
+        const struct finding *finding = inquiry->report->findings->pdata[i];
+        if (finding->explains_end && !finding->withdrawn && finding->entry.job == inquiry->job) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void inquiry_omit(const struct inquiry *inquiry, const char *reason)
 {
     struct omission *omission = report_omission(inquiry->report, inquiry->job, reason);

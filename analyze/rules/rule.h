@@ -27,6 +27,7 @@ struct inquiry {
     /* Null in conclude. */
     const struct model *model;
     void *process_state;
+    const struct hang *hang; /* null except in conclude */
 };
 
 /* So many zero bytes, which the optional functions set up and release. */
@@ -67,7 +68,11 @@ extern const struct rule *const all_rules[];
 struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *call, enum severity severity,
                              const char *subject);
 
-/* The same for a failure, which no later rule will then report. Each severity has a finding of its own. */
+/* Whether a finding so far says why the job hung or died. */
+bool inquiry_end_is_explained(const struct inquiry *inquiry);
+
+/* The same as inquiry_flag for a failure, which no later rule will then report. Each severity has a finding
+ * of its own. */
 struct finding *inquiry_find(const struct inquiry *inquiry, struct failure *failure, enum severity severity,
                              const char *subject);
 

@@ -13,6 +13,16 @@ bool triage_exited_badly(const struct model *model)
     return model->process->exit_ns && model->process->exit_code != 0;
 }
 
+bool triage_crashed_inside(const struct model *model, const struct call *call)
+{
+    return !call->finished && watch_sample(&model->reader->watch, SAMPLE_SIGNAL, call->thread);
+}
+
+bool triage_stalled_inside(const struct model *model, const struct call *call)
+{
+    return !call->finished && model_quiet_ns(model) >= model->reader->watch.stall_ns;
+}
+
 bool triage_reaction_unknown(const struct model *model, const struct failure *failure)
 {
     return process_may_lack_calls(model->process, failure->latest.start_ns,

@@ -14,6 +14,10 @@ enum severity triage_severity(const struct model *model, const struct failure *f
 bool triage_exited_well(const struct model *model);
 bool triage_exited_badly(const struct model *model);
 
+/* Whether a fatal signal struck inside the call, and whether the process sat in it for a stall's length. */
+bool triage_crashed_inside(const struct model *model, const struct call *call);
+bool triage_stalled_inside(const struct model *model, const struct call *call);
+
 /* Whether the calls with which the program reacted may have been dropped. */
 bool triage_reaction_unknown(const struct model *model, const struct failure *failure);
 

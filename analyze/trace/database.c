@@ -148,7 +148,7 @@ const char *column_name_or(sqlite3_stmt *row, int column, const char *fallback)
 int64_t column_time(sqlite3_stmt *row, int column)
 {
     int64_t time = sqlite3_column_int64(row, column);
-    return MAX(time, 0);
+    return CLAMP(time, 0, INT64_C(3) << 60);
 }
 
 int64_t column_count(sqlite3_stmt *row, int column)

@@ -60,6 +60,7 @@ static void close_reader(struct reader *reader)
     g_hash_table_unref(reader->environment);
     g_hash_table_unref(reader->properties);
     g_array_unref(reader->counters);
+    g_array_unref(reader->watch.samples);
     g_array_unref(reader->blind_spots);
     g_clear_error(&reader->error);
 }
@@ -69,6 +70,7 @@ const char *reader_visit(struct trace *trace, struct process *process, reader_vi
     struct reader reader = {
         .process = process,
         .blind_spots = g_array_new(FALSE, FALSE, sizeof(struct blind_spot)),
+        .watch.samples = g_array_new(FALSE, FALSE, sizeof(struct sample)),
         .counters = g_array_new(FALSE, FALSE, sizeof(struct counter)),
         .properties = g_hash_table_new(g_str_hash, g_str_equal),
         .environment = g_hash_table_new(g_str_hash, g_str_equal),
@@ -152,9 +154,8 @@ static void read_frame(const struct reader *reader, sqlite3_stmt *row, GArray *f
     g_array_append_val(frames, frame);
 }
 
-const struct stack *reader_stack(struct reader *reader, const struct site *site)
+static const struct stack *load_stack(struct reader *reader, int64_t id)
 {
-    int64_t id = site->has_stack ? site->stack : INT64_MIN;
     struct stack *stack = table_get(reader->stacks, id);
     if (stack) {
         return stack;
@@ -169,6 +170,16 @@ const struct stack *reader_stack(struct reader *reader, const struct site *site)
     stack->place = place_of_stack((const void *)stack->frames->data, stack->frames->len);
     table_set(reader->stacks, id, stack);
     return stack;
+}
+
+const struct stack *reader_stack(struct reader *reader, const struct site *site)
+{
+    return load_stack(reader, site->has_stack ? site->stack : INT64_MIN);
+}
+
+const struct stack *reader_sample_stack(struct reader *reader, const struct sample *sample)
+{
+    return load_stack(reader, sample->has_stack ? sample->stack : INT64_MIN);
 }
 
 const char *reader_property(const struct reader *reader, const char *name)

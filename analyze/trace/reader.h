@@ -4,6 +4,7 @@
 
 #include "analyze/symbols/place.h"
 #include "analyze/trace/call.h"
+#include "analyze/trace/samples.h"
 #include "analyze/trace/trace.h"
 
 /* A layer that was in use but not recorded. */
@@ -36,6 +37,7 @@ struct reader {
     const struct process *process;
     sqlite3 *db;
     GArray *blind_spots; /* of struct blind_spot */
+    struct watch watch;
     GArray *counters;
     GHashTable *properties; /* these two map names to values */
     GHashTable *environment;
@@ -64,6 +66,7 @@ bool reader_next_call(struct reader *reader, struct call *call);
 
 /* Never null: a site without a stack has one with no frames. */
 const struct stack *reader_stack(struct reader *reader, const struct site *site);
+const struct stack *reader_sample_stack(struct reader *reader, const struct sample *sample);
 
 /* Interned, or null if the process has no such row. */
 const char *reader_property(const struct reader *reader, const char *name);

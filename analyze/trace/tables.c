@@ -190,5 +190,5 @@ bool tables_load(struct reader *reader)
             return false;
         }
     }
-    return true;
+    return watch_load(&reader->watch, reader->db, reader->process->id, &reader->error);
 }

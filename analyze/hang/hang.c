@@ -1,0 +1,136 @@
+#include "analyze/base/table.h"
+#include "analyze/hang/steps.h"
+
+static void free_group(void *data)
+{
+    struct group *group = data;
+    ranks_clear(&group->ranks);
+    ranks_clear(&group->waits_for);
+    g_ptr_array_unref(group->nodes);
+    g_free(group);
+}
+
+static void clear_note(void *note)
+{
+    g_free(((struct note *)note)->text);
+}
+
+void hang_init(struct hang *hang)
+{
+    *hang = (struct hang){
+        .parties = g_ptr_array_new_with_free_func(party_free),
+        .by_rank = table_new(NULL),
+        .groups = g_ptr_array_new_with_free_func(free_group),
+        .notes = g_array_new(FALSE, FALSE, sizeof(struct note)),
+    };
+    g_array_set_clear_func(hang->notes, clear_note);
+    graph_init(&hang->graph);
+}
+
+void hang_clear(struct hang *hang)
+{
+    g_array_unref(hang->notes);
+    g_ptr_array_unref(hang->groups);
+    g_free(hang->summary);
+    ranks_clear(&hang->waiters);
+    ranks_clear(&hang->culprits);
+    g_hash_table_unref(hang->by_rank);
+    g_ptr_array_unref(hang->parties);
+    graph_clear(&hang->graph);
+}
+
+void hang_add(struct hang *hang, const struct model *model)
+{
+    const struct process *process = model->process;
+    hang->call_count += model->threads.call_count;
+    if (!process->replaced) {
+        g_ptr_array_add(hang->parties, party_new(&hang->graph, model));
+        hang->size = MAX(hang->size, process->world_size ? process->world_size : process->launcher_size);
+    }
+}
+
+struct party *hang_party(const struct hang *hang, struct party *asking, int rank)
+{
+    return asking && asking->process.rank == rank ? asking : table_get(hang->by_rank, rank);
+}
+
+static int standing(const struct party *party)
+{
+    return 2 * party->uses_mpi + (party->nccl_members->len > 0);
+}
+
+/* A rank can be several processes: a wrapper script's steps, or the children that it forks. */
+static void assign_ranks(const struct hang *hang)
+{
+    g_autoptr(GHashTable) pids = table_new(NULL);
+    for (guint i = 0; i < hang->parties->len; i++) {
+        struct party *party = hang->parties->pdata[i];
+        const struct party *holder = table_get(hang->by_rank, party->process.rank);
+        if (!holder || standing(party) >= standing(holder)) {
+            table_set(hang->by_rank, party->process.rank, party);
+        }
+        table_set(pids, table_pair(party->process.rank, party->process.pid), party);
+    }
+    for (guint i = 0; i < hang->parties->len; i++) {
+        struct party *party = hang->parties->pdata[i];
+        party->aside = standing(party) == 0 &&
+                       (standing(table_get(hang->by_rank, party->process.rank)) > 0 ||
+                        table_get(pids, table_pair(party->process.rank, party->process.parent_pid)));
+    }
+}
+
+void hang_conclude(struct hang *hang)
+{
+    assign_ranks(hang);
+    bool has_deaths = deaths_find_first(hang);
+    matching_run(hang);
+    links_build(hang);
+    verdict_decide(hang, has_deaths);
+    groups_build(hang);
+    explanation_write(hang);
+}
+
+static void add_process(struct reader *reader, void *hang)
+{
+    struct model model;
+    model_build(&model, reader, NULL, NULL);
+    hang_add(hang, &model);
+    model_clear(&model);
+}
+
+void hang_of_trace(struct hang *hang, struct trace *trace)
+{
+    for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
+        struct process *processes = &g_array_index(trace->processes, struct process, 0);
+        struct hang job;
+        hang_init(&job);
+        job.job = trace_job_label(trace, &processes[first]);
+        end = trace_job_end(trace, first);
+        for (guint i = first; i < end; i++) {
+            reader_visit(trace, &processes[i], add_process, &job);
+        }
+        hang_conclude(&job);
+        if (first > 0 && job.verdict < hang->verdict) {
+            hang_clear(&job);
+            continue;
+        }
+        if (first > 0) {
+            hang_clear(hang);
+        }
+        *hang = job;
+    }
+}
+
+const char *hang_verdict_name(enum hang_verdict verdict)
+{
+    static const char *const names[] = {
+        [HANG_NONE] = "no-hang",
+        [HANG_UNKNOWN] = "unknown",
+        [HANG_ALL_ARRIVED] = "all-arrived",
+        [HANG_GPU_STUCK] = "gpu-stuck",
+        [HANG_MISSING_RANK] = "missing-rank",
+        [HANG_DEADLOCK] = "deadlock",
+        [HANG_RANK_DIED] = "rank-died",
+    };
+    return names[verdict];
+}

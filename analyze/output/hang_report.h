@@ -1,0 +1,13 @@
+/* A hang's verdict, for people and for scripts. docs/hangs.md lists the JSON keys. */
+#ifndef P2PTRACE_ANALYZE_HANG_REPORT_H
+#define P2PTRACE_ANALYZE_HANG_REPORT_H
+
+#include "analyze/hang/hang.h"
+
+#include <stdio.h>
+
+/* Unless everything is asked for, it keeps to about a screen, whatever the number of ranks. */
+void hang_print_text(FILE *out, const struct hang *hang, bool everything);
+void hang_print_json(FILE *out, const struct hang *hang, const struct trace *trace);
+
+#endif
