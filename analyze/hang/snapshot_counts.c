@@ -39,7 +39,8 @@ static void copy_counts(const struct snapshot *snapshot)
     for (const GList *link = states; link; link = link->next) {
         const struct channel_state *state = link->data;
         g_hash_table_add(snapshot->party->counts,
-                         g_memdup2(&(struct count){state->channel, state->count}, sizeof(struct count)));
+                         g_memdup2(&(struct count){.channel = state->channel, .count = state->count},
+                                   sizeof(struct count)));
         bool is_last = state->last.site && (state->last.sequence == state->count || !state->last.sequence);
         if (is_last && state->channel.kind != CHANNEL_RECEIVE) {
             snapshot_recent(snapshot, &(struct operation){state->channel, state->count, &state->last});
