@@ -23,6 +23,8 @@ bool journal_copy_whole(const char *journal, const char *copy)
     if (!image_snapshot(journal, &image, &(struct store_error){0})) {
         return false;
     }
+    /* Blocks that were taken into use meanwhile must not count as lost. */
+    ((struct journal_header *)image.header)->blocks_in_use = image.blocks_in_use;
     int file = open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
     bool copied = file >= 0 && write_all(file, image.blocks, image.block_count * JOURNAL_BLOCK_BYTES);
     image_close(&image);

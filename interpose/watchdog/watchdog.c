@@ -34,6 +34,7 @@ static PROCESS_LOCAL struct {
     pthread_mutex_t mutex; /* for starting and stopping */
     size_t holders;
     bool is_stopping;
+    bool has_failed;
     struct worker heart;
     struct worker saver; /* apart, because files can keep it waiting for long */
 } watchdog;
@@ -151,12 +152,21 @@ static void stop_worker(struct worker *worker)
     }
 }
 
+/* ThreadSanitizer would report races in our threads, and end a forked child that starts one. */
+extern void __tsan_init(void) __attribute__((weak));
+
 static void start(void)
 {
+    if (__tsan_init != NULL) {
+        fact_property(SECTION_BLIND_SPOT, "watchdog", "it does not run under ThreadSanitizer");
+        watchdog.has_failed = true;
+        return;
+    }
     __atomic_store_n(&watchdog.is_stopping, false, __ATOMIC_SEQ_CST);
     pulse_start(recording_settings()->stall_seconds);
     if (!start_worker(&watchdog.heart, beat)) {
         pulse_withdraw();
+        watchdog.has_failed = true;
     } else if (recording_settings()->stall_seconds > 0) {
         start_worker(&watchdog.saver, save_stalls);
     }
@@ -178,7 +188,7 @@ static void count_holders(int change)
     bool is_held = watchdog.holders > 0 || __atomic_load_n(&main_thread_of, __ATOMIC_RELAXED) == getpid();
     if (!is_held || !recording_is_on()) {
         stop();
-    } else if (change > 0 && !watchdog.heart.is_running) {
+    } else if (change > 0 && !watchdog.heart.is_running && !watchdog.has_failed) {
         start();
     }
     pthread_mutex_unlock(&watchdog.mutex);

@@ -64,6 +64,7 @@ same_when_traced() {
 reader|blocked|read|$PWD/fifo|$(at stalls.c READ)|read_fifo reader
 poller|blocked|poll|$PWD/fifo|$(at stalls.c POLL)|poller
 locker|blocked|futex||$(at stalls.c FUTEX)|locker
+controller|blocked|ioctl|anon_inode:seccomp notify|$(at stalls.c IOCTL)|controller
 $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c NAP), 'napper'")"
         assert_equal "$(sampled is_main "state, quality, system_call, line, functions")" \
             "spinning|complete||$(at stalls.c OWN_LOOP)|loop_in_own_code crowd main"
@@ -97,6 +98,13 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     start_job "$PROGRAM" holding_locks
     await "SELECT count(*) FROM sample, process WHERE system_call = 'futex' AND heartbeat_ns > time_ns + 2e8"
     assert_equal "$(sampled is_main line)" "$(at stalls.c LOCKED_OUT)"
+}
+
+@test "the journal is flushed after the samples, and the heartbeat outlasts a flush that hangs" {
+    start_job env LD_PRELOAD="$BUILD/libp2ptrace.so $BUILD/tests/watchdog-plugin.so" "$PROGRAM" polls_a_stream
+    await "SELECT heartbeat_ns > time_ns + 3e8 FROM sample, process"
+    until [ -d flushing ]; do sleep 0.05; done
+    await "SELECT heartbeat_ns > $(date +%s%N) + 1e8 FROM process"
 }
 
 @test "progress keeps up with the heartbeat in a busy process, and fruitless polls are none" {
@@ -145,6 +153,9 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
 @test "no sleep, poll or read is cut short, stall after stall" {
     run -0 traced "$PROGRAM" undisturbed
     assert_equal "$(sampled "name = 'zeros'" "state, quality, functions")" "spinning|complete|read_zeros"
+    # The timer that older kernels get.
+    run -0 traced setarch --uname-2.6 "$PROGRAM" blocks_signals 1
+    assert_equal "$(sampled "reason = 'stall'" "state, quality")" "spinning|complete"
 }
 
 @test "a signal that the program handles, blocks or waits for is never taken" {
@@ -175,7 +186,7 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
 }
 
 @test "a forked child has a watchdog of its own" {
-    run -0 traced "$PROGRAM" forks
+    run -0 traced "$PROGRAM" forks 1
     assert_equal "$(sql "SELECT count(*) FROM sample JOIN process ON process.id = process WHERE reason = 'stall'
         AND thread = pid AND process.exit_code = 3")" 1
 }
@@ -263,11 +274,14 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     assert_equal "$status $(sampled "$ending" "count(*)")" "143 0"
 }
 
-@test "sanitized programs stall, fork and crash as they would untraced" {
+@test "sanitized programs fork and crash as they would untraced, and ThreadSanitizer gets no watchdog" {
     local sanitizer
+    export ASAN_OPTIONS=detect_leaks=0
+    run -0 traced setarch -R "$BUILD/tests/watchdog-address" forks 1
+    assert_equal "$output" ""
+    run -0 traced setarch -R "$BUILD/tests/watchdog-thread" forks 0
+    assert_equal "$output$(sql "SELECT DISTINCT layer, (SELECT count(*) FROM watch) FROM blind_spot")" "watchdog|0"
     for sanitizer in address thread; do
-        ASAN_OPTIONS=detect_leaks=0 run -0 traced setarch -R "$BUILD/tests/watchdog-$sanitizer" forks
-        assert_equal "$output" ""
         run ! traced setarch -R "$BUILD/tests/watchdog-$sanitizer" crashes SEGV none
         assert_contains "$output" "Sanitizer: SEGV"
     done
@@ -277,6 +291,13 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     tar -xzf "$BATS_TEST_DIRNAME/../recordings/mistakes-shared.tar.gz"
     assert_equal "$(sqlite3 raw/*.db "PRAGMA user_version")" 1
     p2ptrace merge raw -o new.db
-    assert_equal "$(sqlite3 new.db "PRAGMA user_version; SELECT count(*) FROM watch, sample; SELECT count(*) FROM call" | xargs)" \
-        "2 0 $(sqlite3 raw/*.db "SELECT count(*) FROM call")"
+    assert_equal "$(sqlite3 new.db "PRAGMA user_version; SELECT count(*) FROM watch UNION ALL SELECT count(*) FROM sample
+        UNION ALL SELECT count(*) FROM call" | xargs)" "2 0 0 $(sqlite3 raw/*.db "SELECT count(*) FROM call")"
+}
+
+@test "a stall recorded on a real GPU keeps its stacks through another merge" {
+    tar -xzf "$BATS_TEST_DIRNAME/../recordings/stalled.tar.gz"
+    p2ptrace merge merged.db -o again.db
+    assert_equal "$(sqlite3 again.db "SELECT state, system_call, function FROM sample JOIN frame USING (stack)
+        WHERE frame.file GLOB '*/watchdog.cu' AND reason = 'stall' ORDER BY thread" | xargs)" "spinning||main blocked|read|read_pipe"
 }

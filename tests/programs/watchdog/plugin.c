@@ -1,4 +1,5 @@
-/* A library that is opened after the last traced call. */
+/* A library to open after the last traced call, or to preload as a file system that never answers. */
+#include <sys/stat.h>
 #include <unistd.h>
 
 void wait_in_plugin(void);
@@ -8,4 +9,11 @@ void wait_in_plugin(void)
     for (;;) {
         pause(); /* IN_PLUGIN */
     }
+}
+
+int fdatasync(int file)
+{
+    mkdir("flushing", S_IRWXU);
+    wait_in_plugin();
+    return file;
 }

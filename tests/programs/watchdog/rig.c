@@ -3,6 +3,7 @@
 #include "include/journal.h"
 
 #include <string.h>
+#include <unistd.h>
 
 void make_progress(void)
 {
@@ -26,8 +27,10 @@ static const struct journal_header *find_journal(void)
     FILE *maps = fopen("/proc/thread-self/maps", "r");
     const struct journal_header *header = NULL;
     char line[4096];
+    char ending[32]; /* a forked child has its parent's too */
+    snprintf(ending, sizeof ending, ".%d.journal", (int)getpid());
     while (maps != NULL && fgets(line, sizeof line, maps) != NULL) {
-        if (strstr(line, ".journal") != NULL && strstr(line, " 00000000 ") != NULL) {
+        if (strstr(line, ending) != NULL && strstr(line, " 00000000 ") != NULL) {
             header = (const struct journal_header *)strtoul(line, NULL, 16);
         }
     }

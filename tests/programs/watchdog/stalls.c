@@ -4,8 +4,13 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,6 +74,18 @@ static void *locker(void *unused)
     return unused;
 }
 
+/* A filter that allows every call has nothing to report, so asking for a report waits for ever. */
+static void *controller(void *unused)
+{
+    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    int listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                                &(struct sock_fprog){1, &allow});
+    struct seccomp_notif report = {0};
+    OK(ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &report)); /* IOCTL */
+    return unused;
+}
+
 static void *napper(void *unused)
 {
     /* clang-format off */
@@ -89,6 +106,7 @@ SCENARIO(crowd)
     start_thread("reader", reader);
     start_thread("poller", poller);
     start_thread("locker", locker);
+    start_thread("controller", controller);
     start_thread("napper", napper);
     make_progress();
     loop_in_own_code();
@@ -186,7 +204,8 @@ SCENARIO(forks)
     make_progress();
     pid_t child = fork();
     if (child == 0) {
-        go_through_stalls(1, rest);
+        go_through_stalls((int)number(arguments[0]), rest);
+        make_progress();
         exit(3);
     }
     int status = 0;
