@@ -246,6 +246,9 @@ CUresult sim_cuEventElapsedTime_v2(float *pMilliseconds, CUevent hStart, CUevent
     REQUIRE(pMilliseconds);
     TRY(timed_event_check(hStart));
     TRY(timed_event_check(hEnd));
+    if (hStart->context != hEnd->context) {
+        return CUDA_ERROR_INVALID_HANDLE;
+    }
     *pMilliseconds = (float)(hEnd->milliseconds - hStart->milliseconds);
     return CUDA_SUCCESS;
 }
