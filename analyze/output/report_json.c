@@ -1,6 +1,7 @@
 #include "analyze/output/report_json.h"
 
 #include "analyze/output/json.h"
+#include "analyze/rules/suppressions.h"
 
 static json_t *convert_text(const void *text)
 {
@@ -61,6 +62,13 @@ static json_t *convert_omissions(const GPtrArray *omissions)
     return list;
 }
 
+static json_t *convert_suppression(const void *item)
+{
+    const struct suppression *suppression = item;
+    return json_pack("{so si so}", "file", text_or_null(suppression->file), "line", suppression->line, "text",
+                     text_or_null(suppression->text));
+}
+
 void report_print_json(FILE *out, const struct report *report, const char *trace_path)
 {
     static const char *const verdicts[] = {
@@ -70,5 +78,8 @@ void report_print_json(FILE *out, const struct report *report, const char *trace
         verdicts[report_verdict(report)], "processes", (json_int_t)report->process_count, "calls",
         (json_int_t)report->call_count, "findings", list_of(report->findings, convert_finding), "unfinished",
         list_of(report->stops, convert_stop), "not_checked", convert_omissions(report->omissions));
+    json_object_update_new(object, json_pack("{si si so}", "suppressed", report->suppressed_count, "ignored",
+                                             report->ignored_count, "unused_suppressions",
+                                             list_of(report->unused_suppressions, convert_suppression)));
     print_json(out, object);
 }

@@ -3,6 +3,7 @@
 #include "analyze/base/text.h"
 #include "analyze/output/frame_text.h"
 #include "analyze/rules/rule.h"
+#include "analyze/rules/suppressions.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,12 +11,14 @@
 enum {
     FINDINGS_IN_FULL = 3,
     LATER_FAILURES_LISTED = 2,
+    RULES_LISTED = 3,
     ENTRIES_LISTED = 6
 };
 
 struct printer {
     FILE *out;
     bool everything;
+    const struct policy *policy;
 };
 
 static guint shown(const struct printer *printer, const GPtrArray *list, guint limit)
@@ -124,8 +127,9 @@ static void print_findings(const struct printer *printer, const GPtrArray *findi
     }
 }
 
-static void print_stop(FILE *out, const void *item)
+static void print_stop(const struct printer *printer, const void *item)
 {
+    FILE *out = printer->out;
     const struct stop *stop = item;
     g_autofree char *who = describe_who(&stop->entry);
     print_line(out, "  %s: %s", who, stop->entry.message);
@@ -136,17 +140,30 @@ static void print_stop(FILE *out, const void *item)
     }
 }
 
-static void print_omission(FILE *out, const void *item)
+static GString *describe_rules(const struct printer *printer, const GPtrArray *rules)
+{
+    if (!all_rules[rules->len]) {
+        return g_string_new("every rule");
+    }
+    GHashTable *chosen = printer->policy->rules;
+    if (chosen && rules->len == g_hash_table_size(chosen) && rules->len > RULES_LISTED) {
+        return g_string_new("every chosen rule");
+    }
+    GString *text = g_string_new(NULL);
+    if (rules->len > RULES_LISTED && !printer->everything) {
+        g_string_printf(text, "%u rules (--all names them)", rules->len);
+        return text;
+    }
+    for (guint i = 0; i < rules->len; i++) {
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)rules->pdata[i]);
+    }
+    return text;
+}
+
+static void print_omission(const struct printer *printer, const void *item)
 {
     const struct omission *omission = item;
-    g_autoptr(GString) line = g_string_new(NULL);
-    if (all_rules[omission->rules->len]) {
-        for (guint i = 0; i < omission->rules->len; i++) {
-            g_string_append_printf(line, "%s%s", i ? ", " : "", (const char *)omission->rules->pdata[i]);
-        }
-    } else {
-        g_string_append(line, "every rule");
-    }
+    g_autoptr(GString) line = describe_rules(printer, omission->rules);
     if (ranks_range_count(&omission->entry.ranks) > 0) {
         g_autofree char *who = describe_who(&omission->entry);
         g_string_append_printf(line, ", on %s", who);
@@ -155,11 +172,17 @@ static void print_omission(FILE *out, const void *item)
     if (omission->entry.count) {
         g_string_append_printf(line, "%" PRId64 " ", omission->entry.count);
     }
-    print_wrapped(out, 4, "  %s%s", line->str, omission->entry.message);
+    print_wrapped(printer->out, 4, "  %s%s", line->str, omission->entry.message);
+}
+
+static void print_suppression(const struct printer *printer, const void *item)
+{
+    const struct suppression *suppression = item;
+    print_line(printer->out, "  %s:%d: %s", suppression->file, suppression->line, suppression->text);
 }
 
 static void print_section(const struct printer *printer, const char *title, const GPtrArray *items,
-                          void (*print_item)(FILE *out, const void *item))
+                          void (*print_item)(const struct printer *printer, const void *item))
 {
     if (items->len == 0) {
         return;
@@ -167,10 +190,22 @@ static void print_section(const struct printer *printer, const char *title, cons
     print_line(printer->out, "%s", title);
     guint count = shown(printer, items, ENTRIES_LISTED);
     for (guint i = 0; i < count; i++) {
-        print_item(printer->out, items->pdata[i]);
+        print_item(printer, items->pdata[i]);
     }
     print_rest(printer, items, count);
     fputc('\n', printer->out);
+}
+
+static char *describe_left_out(const struct report *report)
+{
+    int suppressed = report->suppressed_count;
+    int ignored = report->ignored_count;
+    if (suppressed && ignored) {
+        return g_strdup_printf(" (%d suppressed, %d ignored)", suppressed, ignored);
+    }
+    return suppressed || ignored
+               ? g_strdup_printf(" (%d %s)", suppressed + ignored, suppressed ? "suppressed" : "ignored")
+               : g_strdup("");
 }
 
 static void print_totals(FILE *out, const struct report *report)
@@ -183,18 +218,21 @@ static void print_totals(FILE *out, const struct report *report)
                                    severity_name((enum severity)severity), plural(count));
         }
     }
-    print_line(out, "%s in %" PRId64 " call%s of %" PRId64 " process%s%s.",
-               counts->len ? counts->str : "No findings", report->call_count, plural(report->call_count),
-               report->process_count, report->process_count == 1 ? "" : "es",
+    g_autofree char *left_out = describe_left_out(report);
+    print_line(out, "%s%s in %" PRId64 " call%s of %" PRId64 " process%s%s.",
+               counts->len ? counts->str : "No findings", left_out, report->call_count,
+               plural(report->call_count), report->process_count, report->process_count == 1 ? "" : "es",
                report_verdict(report) == VERDICT_UNKNOWN ? "; too little evidence to call the run healthy"
                                                          : "");
 }
 
 void report_print_text(FILE *out, const struct report *report, bool everything)
 {
-    struct printer printer = {out, everything};
+    struct printer printer = {out, everything, report->policy};
     print_findings(&printer, report->findings);
     print_section(&printer, "Did not finish:", report->stops, print_stop);
     print_section(&printer, "Not checked in full:", report->omissions, print_omission);
+    print_section(&printer, "Suppressions that matched nothing:", report->unused_suppressions,
+                  print_suppression);
     print_totals(out, report);
 }

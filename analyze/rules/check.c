@@ -94,7 +94,13 @@ static void check_job(struct report *report, struct trace *trace, struct process
 
 struct report *check_trace(struct trace *trace)
 {
-    struct report *report = report_new();
+    static const struct policy everything = {.fail_on = SEVERITY_WARNING};
+    return check_trace_under(trace, &everything);
+}
+
+struct report *check_trace_under(struct trace *trace, const struct policy *policy)
+{
+    struct report *report = report_new(policy);
     for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
         end = trace_job_end(trace, first);
         check_job(report, trace, &g_array_index(trace->processes, struct process, first), end - first);
@@ -102,5 +108,6 @@ struct report *check_trace(struct trace *trace)
     coverage_check_trace(report, trace);
     report_demote_reactions(report);
     report_sort(report);
+    report_apply_policy(report);
     return report;
 }

@@ -7,4 +7,7 @@
 /* Applies every rule to every process, one process at a time. */
 struct report *check_trace(struct trace *trace);
 
+/* The same, leaving out what the user does not want. The policy must outlast the report. */
+struct report *check_trace_under(struct trace *trace, const struct policy *policy);
+
 #endif

@@ -188,7 +188,7 @@ static void check(const struct inquiry *inquiry)
         if (finding) {
             explain(inquiry, finding, failure);
         }
-        if (!first && left_unhandled(failure)) {
+        if (!first && left_unhandled(failure) && !failure->finding->suppressions) {
             first = failure;
         }
     }

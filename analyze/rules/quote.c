@@ -1,6 +1,7 @@
 #include "analyze/rules/quote.h"
 
 #include "analyze/rules/report.h"
+#include "analyze/rules/trail.h"
 #include "analyze/trace/call_text.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ struct quote quote_cause(const struct model *model, const struct call *call)
     g_autofree char *where = place_key(&quote.place);
     g_autofree char *cause = g_strdup_printf("%s %" PRId64 " %s", quote.name, call_result_kind(call), where);
     quote.cause = g_intern_string(cause);
+    quote.trail = trail_of_site(model->reader, call->site);
     return quote;
 }
 

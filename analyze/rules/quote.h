@@ -10,6 +10,7 @@ struct quote {
     const char *name;
     const char *cause; /* equal for calls of one function with one outcome at one line, whatever the rank */
     struct place place;
+    GBytes *trail; /* as in trail.h */
     int rank;
 };
 

@@ -1,5 +1,7 @@
 #include "analyze/rules/report.h"
 
+#include "analyze/rules/suppressions.h"
+
 #include <inttypes.h>
 
 static void free_entry(struct entry *entry)
@@ -24,6 +26,7 @@ static void free_finding(void *data)
     g_ptr_array_unref(finding->others);
     g_hash_table_unref(finding->subjects);
     g_hash_table_unref(finding->later_causes);
+    g_clear_pointer(&finding->suppressions, g_hash_table_unref);
     g_free(finding->advice);
     free_entry(&finding->entry);
 }
@@ -42,9 +45,11 @@ static void free_omission(void *data)
     free_entry(&omission->entry);
 }
 
-struct report *report_new(void)
+struct report *report_new(const struct policy *policy)
 {
     struct report *report = g_new0(struct report, 1);
+    report->policy = policy;
+    report->unused_suppressions = g_ptr_array_new();
     report->findings = g_ptr_array_new_with_free_func(free_finding);
     report->stops = g_ptr_array_new_with_free_func(free_stop);
     report->omissions = g_ptr_array_new_with_free_func(free_omission);
@@ -55,6 +60,7 @@ struct report *report_new(void)
 void report_free(struct report *report)
 {
     g_hash_table_unref(report->by_key);
+    g_ptr_array_unref(report->unused_suppressions);
     g_ptr_array_unref(report->omissions);
     g_ptr_array_unref(report->stops);
     g_ptr_array_unref(report->findings);
@@ -75,9 +81,24 @@ static void *claim_entry(struct report *report, GPtrArray *list, size_t size, ch
     return entry;
 }
 
-struct finding *report_finding(struct report *report, char *key)
+struct finding *report_finding(struct report *report, const char *rule, GBytes *trail, char *key)
 {
-    struct finding *finding = claim_entry(report, report->findings, sizeof *finding, key);
+    const GPtrArray *suppressions = report->policy->suppressions;
+    g_autoptr(GPtrArray) matches = g_ptr_array_new();
+    for (guint i = 0; suppressions && i < suppressions->len; i++) {
+        if (suppression_matches(suppressions->pdata[i], rule, trail)) {
+            g_ptr_array_add(matches, suppressions->pdata[i]);
+        }
+    }
+    struct finding *finding = claim_entry(report, report->findings, sizeof *finding,
+                                          g_strconcat(matches->len ? "hidden " : "shown ", key, NULL));
+    g_free(key);
+    if (matches->len && !finding->suppressions) {
+        finding->suppressions = g_hash_table_new(NULL, NULL);
+    }
+    for (guint i = 0; i < matches->len; i++) {
+        g_hash_table_add(finding->suppressions, matches->pdata[i]);
+    }
     if (!finding->evidence) {
         finding->evidence = g_ptr_array_new_with_free_func(free_evidence);
         finding->subjects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -152,6 +173,59 @@ void report_sort(struct report *report)
     g_ptr_array_sort(report->findings, compare_findings); /* stable */
 }
 
+static bool wants_rule(const struct policy *policy, const char *rule)
+{
+    return !policy->rules || g_hash_table_contains(policy->rules, rule);
+}
+
+static void mark_used(void *suppression, void *value __attribute__((unused)),
+                      void *data __attribute__((unused)))
+{
+    ((struct suppression *)suppression)->used = true;
+}
+
+static void remove_unwanted_findings(struct report *report)
+{
+    for (guint i = report->findings->len; i-- > 0;) {
+        const struct finding *finding = report->findings->pdata[i];
+        bool ignored = !wants_rule(report->policy, finding->rule);
+        if (finding->suppressions) {
+            g_hash_table_foreach(finding->suppressions, mark_used, NULL);
+        }
+        if (ignored || finding->suppressions) {
+            (*(ignored ? &report->ignored_count : &report->suppressed_count))++;
+            g_ptr_array_remove_index(report->findings, i);
+        }
+    }
+}
+
+static void remove_unwanted_omissions(struct report *report)
+{
+    for (guint i = report->omissions->len; i-- > 0;) {
+        GPtrArray *rules = ((struct omission *)report->omissions->pdata[i])->rules;
+        for (guint j = rules->len; j-- > 0;) {
+            if (!wants_rule(report->policy, rules->pdata[j])) {
+                g_ptr_array_remove_index(rules, j);
+            }
+        }
+        if (rules->len == 0) {
+            g_ptr_array_remove_index(report->omissions, i);
+        }
+    }
+}
+
+void report_apply_policy(struct report *report)
+{
+    remove_unwanted_findings(report);
+    remove_unwanted_omissions(report);
+    const GPtrArray *suppressions = report->policy->suppressions;
+    for (guint i = 0; suppressions && i < suppressions->len; i++) {
+        if (!((const struct suppression *)suppressions->pdata[i])->used) {
+            g_ptr_array_add(report->unused_suppressions, suppressions->pdata[i]);
+        }
+    }
+}
+
 int report_count(const struct report *report, enum severity severity)
 {
     int count = 0;
@@ -163,8 +237,10 @@ int report_count(const struct report *report, enum severity severity)
 
 enum verdict report_verdict(const struct report *report)
 {
-    if (report_count(report, SEVERITY_ERROR) || report_count(report, SEVERITY_WARNING)) {
-        return VERDICT_FINDINGS;
+    for (enum severity severity = report->policy->fail_on; severity <= SEVERITY_ERROR; severity++) {
+        if (report_count(report, severity)) {
+            return VERDICT_FINDINGS;
+        }
     }
     return report->call_count == 0 || report->stops->len > 0 || report->lacks_processes ? VERDICT_UNKNOWN
                                                                                         : VERDICT_CLEAN;

@@ -11,6 +11,13 @@ enum severity {
     SEVERITY_ERROR,   /* proved by the trace */
 };
 
+/* What the user wants reported. Every rule runs all the same, so that none takes over what another hides. */
+struct policy {
+    GHashTable *rules;       /* as in rule_set.h; null for all */
+    GPtrArray *suppressions; /* of struct suppression; may be null */
+    enum severity fail_on;
+};
+
 /* What every entry of a report begins with. Entries with one key are one entry, whatever the rank. */
 struct entry {
     char *message;
@@ -35,7 +42,8 @@ struct finding {
     bool reaction;     /* it may only be how the program answered another finding, on any rank */
     bool explains_end; /* the job hung or died for this cause, which then needs no finding of its own */
     bool withdrawn;
-    const char *cause; /* as in struct quote */
+    GHashTable *suppressions; /* the set of those that hide it; null if none does */
+    const char *cause;        /* as in struct quote */
     int evidence_rank;
     GPtrArray *evidence;      /* of struct evidence */
     GHashTable *later_causes; /* the set of those that the evidence quotes */
@@ -57,6 +65,7 @@ struct omission {
 };
 
 struct report {
+    const struct policy *policy;
     GPtrArray *findings; /* the gravest first, once the check is complete */
     GPtrArray *stops;
     GPtrArray *omissions;
@@ -64,20 +73,24 @@ struct report {
     int64_t call_count;
     int64_t process_count;
     bool lacks_processes;
+    int suppressed_count; /* these two are of findings that the policy removed */
+    int ignored_count;
+    GPtrArray *unused_suppressions;
 };
 
 enum verdict {
     VERDICT_CLEAN,
-    VERDICT_FINDINGS, /* a warning or an error */
+    VERDICT_FINDINGS, /* one as grave as the policy's fail_on */
     VERDICT_UNKNOWN,  /* none, but the run is not all there */
 };
 
-struct report *report_new(void);
+struct report *report_new(const struct policy *policy);
 void report_free(struct report *report);
 
 /* Each returns the entry with that key, which it takes. A new entry has no message yet. */
-struct finding *report_finding(struct report *report, char *key);
 struct stop *report_stop(struct report *report, char *key);
+/* The calls that a suppression matches, by the rule and their trail, have an entry apart from the others. */
+struct finding *report_finding(struct report *report, const char *rule, GBytes *trail, char *key);
 
 struct omission *report_omission(struct report *report, const char *job, const char *reason);
 void omission_add_rule(struct omission *omission, const char *rule);
@@ -90,6 +103,10 @@ void report_demote_reactions(struct report *report);
 
 /* Also removes the findings that were withdrawn. */
 void report_sort(struct report *report);
+
+/* Comes last, and removes the findings and the omissions that are not wanted. */
+void report_apply_policy(struct report *report);
+
 int report_count(const struct report *report, enum severity severity);
 enum verdict report_verdict(const struct report *report);
 const char *severity_name(enum severity severity);

@@ -27,9 +27,10 @@ bool inquiry_same_cause(const struct inquiry *inquiry, const struct call *left, 
 static struct finding *claim(const struct inquiry *inquiry, const struct quote *call, const char *variant,
                              const char *subject)
 {
-    struct finding *finding = report_finding(
-        inquiry->report, g_strdup_printf("%s %s %s %s", inquiry->rule->name, variant,
-                                         call->cause ? call->cause : "", inquiry->job ? inquiry->job : ""));
+    struct finding *finding =
+        report_finding(inquiry->report, inquiry->rule->name, call->trail,
+                       g_strdup_printf("%s %s %s %s", inquiry->rule->name, variant,
+                                       call->cause ? call->cause : "", inquiry->job ? inquiry->job : ""));
     ranks_add(&finding->entry.ranks, call->rank);
     add_subject(finding, subject);
     return finding;
