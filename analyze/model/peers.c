@@ -19,7 +19,12 @@ bool call_enables_peer(const struct call *call)
     return call_is(call, "cudaDeviceEnablePeerAccess") || call_is(call, "cuCtxEnablePeerAccess");
 }
 
-static struct peer_link link_between(const struct peers *peers, int device, int peer)
+bool call_queries_peer(const struct call *call)
+{
+    return call_is(call, "cudaDeviceCanAccessPeer") || call_is(call, "cuDeviceCanAccessPeer");
+}
+
+struct peer_link peers_link(const struct peers *peers, int device, int peer)
 {
     const struct peer_link *link = table_get(peers->links, table_pair(device, peer));
     return link ? *link : (struct peer_link){.device = device, .peer = peer};
@@ -41,13 +46,21 @@ static int named_peer(const struct devices *devices, const struct call *call)
                                           : devices_of_context(devices, call_handle(call, "peerContext"));
 }
 
-static void record_query(struct peers *peers, const struct call *call)
+struct peer_link peers_read_query(const struct call *call)
 {
     bool runtime = call->site->api == API_RUNTIME;
-    struct peer_link *link = claim_link(peers, call_int(call, runtime ? "device" : "dev", NO_DEVICE),
-                                        call_int(call, runtime ? "peerDevice" : "peerDev", NO_DEVICE));
+    return (struct peer_link){.device = call_int(call, runtime ? "device" : "dev", NO_DEVICE),
+                              .peer = call_int(call, runtime ? "peerDevice" : "peerDev", NO_DEVICE),
+                              .query = *call,
+                              .possible = call_int(call, "canAccessPeer", 0) != 0};
+}
+
+static void record_query(struct peers *peers, const struct call *call)
+{
+    struct peer_link asked = peers_read_query(call);
+    struct peer_link *link = claim_link(peers, asked.device, asked.peer);
     link->query = *call;
-    link->possible = call_int(call, "canAccessPeer", 0) != 0;
+    link->possible = asked.possible;
     link->attempted = false;
     if (link->device != link->peer) {
         table_set(peers->latest_by_peer, link->peer, link);
@@ -67,8 +80,7 @@ void peers_feed(struct peers *peers, const struct devices *devices, const struct
         return;
     } else if (call_is(call, "cudaDeviceDisablePeerAccess") || call_is(call, "cuCtxDisablePeerAccess")) {
         claim_link(peers, call->payload->device, named_peer(devices, call))->enabled = false;
-    } else if (call->depth == 0 &&
-               (call_is(call, "cudaDeviceCanAccessPeer") || call_is(call, "cuDeviceCanAccessPeer"))) {
+    } else if (call->depth == 0 && call_queries_peer(call)) {
         record_query(peers, call);
     } else if (call->depth == 0 &&
                (call_is(call, "cudaDeviceGetP2PAttribute") || call_is(call, "cuDeviceGetP2PAttribute"))) {
@@ -80,8 +92,8 @@ void peers_feed(struct peers *peers, const struct devices *devices, const struct
 static void set_current(const struct peers *peers, struct peer_enable *enable, int current)
 {
     enable->current = current;
-    enable->link = link_between(peers, current, enable->peer);
-    enable->reverse = link_between(peers, enable->peer, current);
+    enable->link = peers_link(peers, current, enable->peer);
+    enable->reverse = peers_link(peers, enable->peer, current);
     enable->peers_enabled = 0;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, peers->links);
@@ -95,7 +107,7 @@ static struct peer_link intended_link(const struct peers *peers, const struct pe
                                       const struct call *call)
 {
     int chosen = enable->selection.call.site ? enable->selection.device : enable->current;
-    struct peer_link link = link_between(peers, chosen, enable->peer);
+    struct peer_link link = peers_link(peers, chosen, enable->peer);
     const struct peer_link *latest = table_get(peers->latest_by_peer, enable->peer);
     if ((link.query.site && chosen != enable->peer) || !latest) {
         return link;

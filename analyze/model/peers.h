@@ -36,6 +36,13 @@ void peers_clear(struct peers *peers);
 void peers_feed(struct peers *peers, const struct devices *devices, const struct call *call);
 
 bool call_enables_peer(const struct call *call);
+bool call_queries_peer(const struct call *call);
+
+/* As it stands; all blank if nothing was asked or enabled. */
+struct peer_link peers_link(const struct peers *peers, int device, int peer);
+
+/* The devices, the call and the answer of a query that succeeded. */
+struct peer_link peers_read_query(const struct call *call);
 
 /* Describes an enable that has not been fed yet. */
 struct peer_enable peers_describe_enable(const struct peers *peers, const struct devices *devices,

@@ -105,11 +105,6 @@ facts() {
     sql "SELECT name || '=' || value FROM property WHERE name GLOB '$1' ORDER BY process, name" | xargs
 }
 
-case_b() {
-    rm -rf p2ptrace-out
-    P2PTRACE_QUIET=1 traced "$BUILD/tests/no-peer-access-shared" >/dev/null
-}
-
 @test "each GPU's place on the PCI bus is read from sysfs, without NVML" {
     pci_device pci0000:00/0000:00:01.0/0000:01:00.0/0000:02:08.0/0000:10:00.0 1
     iommu_group 0000:10:00.0 7 DMA-FQ

@@ -2,6 +2,8 @@
 
 #include "analyze/base/text.h"
 #include "analyze/model/cuda_errors.h"
+#include "analyze/model/topology.h"
+#include "analyze/rules/peers/peer_link.h"
 #include "analyze/trace/call_text.h"
 
 /* If CUDA could not start, the failure says nothing about the pair. */
@@ -45,6 +47,14 @@ void peer_enable_cite_query(const struct inquiry *inquiry, struct finding *findi
     if (link->query.site) {
         finding_cite(inquiry, finding, &link->query, "the query for device %d to device %d said %s",
                      link->device, link->peer, link->possible ? "yes" : "no");
+    }
+}
+
+void peer_enable_cite_topology(const struct inquiry *inquiry, struct finding *finding,
+                               const struct peer_enable *enable)
+{
+    if (topology_is_known(topology_link(inquiry->model->reader->properties, enable->current, enable->peer))) {
+        peer_link_cite_topology(inquiry, finding, enable->current, enable->peer);
     }
 }
 

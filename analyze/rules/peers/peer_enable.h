@@ -20,6 +20,10 @@ struct finding *peer_enable_find(const struct inquiry *inquiry, struct failure *
 void peer_enable_cite_query(const struct inquiry *inquiry, struct finding *finding,
                             const struct peer_link *link);
 
+/* Adds the pair's topology, unless the trace has none. */
+void peer_enable_cite_topology(const struct inquiry *inquiry, struct finding *finding,
+                               const struct peer_enable *enable);
+
 /* If the result or the arguments give the cause away, says so and gives advice. Returns whether they do. */
 bool peer_enable_name_cause(const struct inquiry *inquiry, struct finding *finding,
                             const struct failure *failure);

@@ -31,9 +31,10 @@ static void check(const struct inquiry *inquiry)
         triage_cite_failure(inquiry, finding, failure);
         cite_devices(inquiry, finding, enable);
         if (!peer_enable_name_cause(inquiry, finding, failure)) {
+            peer_enable_cite_topology(inquiry, finding, enable);
             finding_advise(finding,
-                           "the trace shows no mistake in these calls. Check 'nvidia-smi topo -p2p r' and "
-                           "the kernel log, and see whether a minimal C program can enable this pair");
+                           "the trace shows no mistake in these calls. See whether 'p2ptrace doctor' can "
+                           "enable this pair, and check 'nvidia-smi topo -p2p r' and the kernel log");
         }
     }
 }
@@ -48,9 +49,9 @@ const struct rule peer_enable_contradiction_rule = {
         "\n"
         "The query asks only whether the hardware and the driver allow it. It ignores the peer limit\n"
         "(error 711; eight peers for each device without NVSwitch), which the finding names when that is\n"
-        "the cause, as it does flags other than 0. Otherwise look below the program: at\n"
-        "`nvidia-smi topo -p2p r`, at the kernel log, and at whether a minimal C program can enable\n"
-        "the same pair.\n"
+        "the cause, as it does flags other than 0. Otherwise it gives the pair's topology. Look below\n"
+        "the program: at whether `p2ptrace doctor` can enable the same pair, at\n"
+        "`nvidia-smi topo -p2p r`, and at the kernel log.\n"
         "\n"
         "Severity: error. A note when a library such as NCCL made the call and the run went on.\n"
         "\n" PEER_ENABLE_QUIET_FOR,

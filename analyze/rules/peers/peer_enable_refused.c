@@ -61,9 +61,10 @@ static void check(const struct inquiry *inquiry)
                          "the program went on; the trace cannot show whether it noticed");
         }
         if (!peer_enable_name_cause(inquiry, finding, failure)) {
+            peer_enable_cite_topology(inquiry, finding, failure->enable);
             finding_advise(finding,
                            "enable only the pairs for which cudaDeviceCanAccessPeer says yes, and use "
-                           "cudaMemcpyPeer for the rest; 'nvidia-smi topo -m' shows how they are linked");
+                           "cudaMemcpyPeer for the rest; 'p2ptrace doctor' tests every pair");
         }
     }
 }

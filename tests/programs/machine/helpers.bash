@@ -63,3 +63,9 @@ kernel_pointers() {
 assert_mixed_pointers() {
     assert_equal "$(kernel_pointers)" "$(printf '%s|0|arg0+16 device, arg2 managed, arg3 pinned\n' "$@")"
 }
+
+# case_b [RUNTIME]
+case_b() {
+    rm -rf p2ptrace-out
+    P2PTRACE_QUIET=1 traced "$BUILD/tests/no-peer-access-${1:-shared}" >/dev/null
+}
