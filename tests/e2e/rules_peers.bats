@@ -182,3 +182,10 @@ check_missing() {
     P2PSIM_DRIVER_VERSION=12030 machine pass_foreign
     assert_equal "$(findings)$(report "$unchecked")" peer-access-missing
 }
+
+@test "an enable outlasts a full journal, so plain memory is still judged" {
+    P2PSIM_DEVICES=3 P2PTRACE_MAX_SIZE=1M machine enable_within_gap
+    [ "$(sql "SELECT dropped_calls FROM process")" -gt 0 ]
+    assert_equal "$(report '.findings[] | [.rule, .count, .message] | join(" ")')" \
+        "peer-access-missing 1 store on device 0 was passed memory of device 1, to which it has no access"
+}

@@ -105,6 +105,17 @@ static bool may_reach(const struct grants *grants, const struct model *model, in
     }
 }
 
+/* A full journal keeps every enable that is still in force, but only the last grant on a pool or a range. */
+static bool grant_may_be_unseen(const struct model *model, const struct call *call,
+                                enum allocation_source source)
+{
+    const struct process *process = model->process;
+    bool has_every_enable = process->gap_end_ns && !process->lost_facts && !process->damaged_records;
+    return reader_is_blind_to(model->reader, "cuda-driver") ||
+           (process_may_lack_calls(process, 0, call->start_ns) &&
+            !(source == ALLOCATION_PLAIN && has_every_enable));
+}
+
 const struct allocation *grants_find_barred(const struct grants *grants, const struct model *model,
                                             const struct call *call, int device, const struct buffer *buffer)
 {
@@ -113,13 +124,11 @@ const struct allocation *grants_find_barred(const struct grants *grants, const s
         return NULL;
     }
     const struct allocation *allocation = memory_find(&model->memory, buffer->address);
-    if (!allocation || allocation->freed.site ||
+    if (!allocation || allocation->freed.site || allocation->in_graph ||
         may_reach(grants, model, device, buffer->device, allocation)) {
         return NULL;
     }
-    bool grant_may_be_unseen = process_may_lack_calls(model->process, 0, call->start_ns) ||
-                               reader_is_blind_to(model->reader, "cuda-driver");
-    return grant_may_be_unseen ? NULL : allocation;
+    return grant_may_be_unseen(model, call, allocation->source) ? NULL : allocation;
 }
 
 const char *grants_remedy(enum allocation_source source)

@@ -11,6 +11,7 @@ struct trespass {
     const struct buffer *pointer;
     struct allocation allocation;
     struct peer_link link;
+    int64_t launches;
 };
 
 struct trespasses {
@@ -40,10 +41,10 @@ static void clear(void *state)
 /* NO_DEVICE for a captured launch, since access may be granted before its graph runs. */
 static int running_device(const struct model *model, const struct call *launch)
 {
-    const struct stream *stream = table_get(model->streams.streams, (int64_t)call_stream(launch));
-    if (stream && stream->capture) {
+    if (streams_capture_call(&model->streams, launch)) {
         return NO_DEVICE;
     }
+    const struct stream *stream = table_get(model->streams.streams, (int64_t)call_stream(launch));
     return stream && stream->made.site ? stream->device : call_device(launch);
 }
 
@@ -64,7 +65,8 @@ static void observe_launch(struct trespasses *trespasses, const struct model *mo
             table_set(trespasses->by_site, call->site->id, trespass);
         }
         *trespass =
-            (struct trespass){*call, pointer, *barred, peers_link(&model->peers, device, pointer->device)};
+            (struct trespass){*call, pointer, *barred, peers_link(&model->peers, device, pointer->device),
+                              trespass->launches + 1};
         return;
     }
 }
@@ -146,11 +148,11 @@ static void explain(const struct inquiry *inquiry, struct finding *finding, cons
 
 static void report(const struct inquiry *inquiry, const struct trespass *trespass, struct failure *fault)
 {
-    g_autofree char *pair =
-        g_strdup_printf("device %d to device %d", trespass->link.device, trespass->link.peer);
+    const struct peer_link *link = &trespass->link;
     struct quote launch = quote_cause(inquiry->model, &trespass->launch);
-    struct finding *finding = fault ? inquiry_find(inquiry, fault, SEVERITY_ERROR, pair)
-                                    : inquiry_flag(inquiry, &launch, SEVERITY_NOTE, pair);
+    struct finding *finding =
+        fault ? inquiry_find(inquiry, fault, SEVERITY_ERROR, NULL)
+              : peer_link_note(inquiry, &launch, link->device, link->peer, trespass->launches);
     if (finding) {
         finding->entry.place = launch.place;
         explain(inquiry, finding, trespass, fault);
@@ -197,7 +199,7 @@ const struct rule peer_access_missing_rule = {
         "It cannot see pointers that a kernel reads from memory, nor the arguments of a graph's kernels.\n"
         "\n"
         "Stays quiet for copies, for managed and pinned memory and another process's, for captured\n"
-        "launches, and for launches after dropped calls.\n",
+        "launches, and where a grant may be among dropped calls.\n",
     .layers = LAYER_DRIVER | LAYER_KERNEL_ARGUMENTS,
     .per_process = {sizeof(struct trespasses), init, clear},
     .observe = observe,

@@ -38,9 +38,26 @@ static void clear(void *state)
     g_ptr_array_unref(staging->flows);
 }
 
-/* The buffer of a pitched copy spans the gaps between its rows, so the smaller side is nearer the truth. */
-static uint64_t bytes_copied(const struct buffer *target, const struct buffer *source)
+static uint64_t length_of(const json_t *shape, const char *runtime_name, const char *driver_name)
 {
+    const json_t *length = json_object_get(shape, runtime_name);
+    length = length ? length : json_object_get(shape, driver_name);
+    return length ? (uint64_t)json_integer_value(length) : 1;
+}
+
+/* The buffers of a copy in two or three dimensions also span the gaps between its rows. */
+static uint64_t bytes_copied(const struct call *call, const struct buffer *target,
+                             const struct buffer *source)
+{
+    const json_t *args = call_args(call);
+    const json_t *shapes[] = {args, json_object_get(json_object_get(args, "p"), "extent"),
+                              json_object_get(args, "pCopy")};
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        if (json_object_get(shapes[i], "width") || json_object_get(shapes[i], "WidthInBytes")) {
+            return length_of(shapes[i], "width", "WidthInBytes") * length_of(shapes[i], "height", "Height") *
+                   length_of(shapes[i], "depth", "Depth");
+        }
+    }
     return (uint64_t)MAX(MIN(target->bytes, source->bytes), 0);
 }
 
@@ -61,7 +78,7 @@ static void observe_copy(const struct inquiry *inquiry, const struct call *call,
         g_ptr_array_add(staging->flows, flow);
         table_set(staging->by_pair, table_pair(flow->from, flow->to), flow);
     }
-    flow->bytes += bytes_copied(target, source);
+    flow->bytes += bytes_copied(call, target, source);
     flow->copies++;
 }
 
@@ -139,8 +156,7 @@ static void check(const struct inquiry *inquiry)
         if (is_avoidable(inquiry, flow)) {
             g_ptr_array_add(flows, flow);
             first = first.cause ? first : quote_cause(inquiry->model, &flow->first);
-            g_autofree char *pair = g_strdup_printf("device %d to device %d", flow->from, flow->to);
-            struct finding *unworded = inquiry_flag(inquiry, &first, SEVERITY_NOTE, pair);
+            struct finding *unworded = peer_link_note(inquiry, &first, flow->from, flow->to, flow->copies);
             finding = finding ? finding : unworded;
         }
     }
@@ -163,7 +179,8 @@ const struct rule peer_copy_staged_rule = {
         "Severity: note.\n"
         "\n"
         "Stays quiet for GPUs that cannot be peers or whose enable failed, for access in either\n"
-        "direction, for managed memory and another process's, and for copies after dropped calls.\n",
+        "direction, for managed memory and another process's, and where a grant may be among dropped\n"
+        "calls.\n",
     .layers = LAYER_DRIVER,
     .per_process = {sizeof(struct staging), init, clear},
     .observe = observe,

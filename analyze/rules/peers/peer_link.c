@@ -3,6 +3,17 @@
 #include "analyze/model/cuda_errors.h"
 #include "analyze/model/topology.h"
 
+struct finding *peer_link_note(const struct inquiry *inquiry, const struct quote *call, int device, int peer,
+                               int64_t calls)
+{
+    g_autofree char *pair = g_strdup_printf("device %d to device %d", device, peer);
+    struct finding *finding = inquiry_flag(inquiry, call, SEVERITY_NOTE, pair);
+    for (int64_t i = 1; i < calls; i++) {
+        inquiry_flag(inquiry, call, SEVERITY_NOTE, NULL);
+    }
+    return finding;
+}
+
 void peer_link_cite_topology(const struct inquiry *inquiry, struct finding *finding, int device, int peer)
 {
     GHashTable *facts = inquiry->model->reader->properties;

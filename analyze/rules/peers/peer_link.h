@@ -4,6 +4,10 @@
 
 #include "analyze/rules/rule.h"
 
+/* inquiry_flag with a note, for so many calls about one direction. */
+struct finding *peer_link_note(const struct inquiry *inquiry, const struct quote *call, int device, int peer,
+                               int64_t calls);
+
 /* Adds the way between them, NVML's word on it, and each one's place on the PCI bus. */
 void peer_link_cite_topology(const struct inquiry *inquiry, struct finding *finding, int device, int peer);
 

@@ -66,8 +66,7 @@ static void check(const struct inquiry *inquiry)
             continue;
         }
         first = first.cause ? first : quote_cause(inquiry->model, &link->query);
-        g_autofree char *pair = g_strdup_printf("device %d to device %d", link->device, link->peer);
-        struct finding *finding = inquiry_flag(inquiry, &first, SEVERITY_NOTE, pair);
+        struct finding *finding = peer_link_note(inquiry, &first, link->device, link->peer, 1);
         if (finding) {
             explain(inquiry, finding, link);
         }

@@ -104,7 +104,7 @@ SCENARIO(copy_unenabled)
     void *first = allocate_on(0);
     void *second = allocate_on(1);
     return copy_across(second, first) || copy_across(second, first) ||
-           cudaMemcpy(first, second, BYTES / 2, cudaMemcpyDefault);
+           cudaMemcpy2D(first, BYTES / 4, second, BYTES / 4, BYTES / 8, 4, cudaMemcpyDefault);
 }
 
 SCENARIO(copy_enabled)
@@ -220,6 +220,17 @@ SCENARIO(grant_within_gap)
     cudaMemPoolSetAccess(pool, &own, 1);
     flood();
     return copy_across(memory, allocate_on(0)) || store_from_first(memory, 1);
+}
+
+/* Only the second pair has been enabled. */
+SCENARIO(enable_within_gap)
+{
+    flood();
+    enable(0, 2);
+    void *barred = allocate_on(1);
+    void *enabled = allocate_on(2);
+    flood();
+    return store_from_first(enabled, 1) || store_from_first(barred, 0);
 }
 
 SCENARIO(driver_mistakes)
