@@ -20,3 +20,20 @@ keep_recording() {
 assert_nothing_to_report() {
     assert_equal "$(p2ptrace check --json | jq -c '[.verdict, .findings, .not_checked]')" '["clean",[],[]]'
 }
+
+# on_cuda_aware_mpi ob1|ucx COMMAND...: traces two ranks of the Open MPI 5 in OPENMPI5.
+on_cuda_aware_mpi() {
+    local transport=(--mca pml ob1 --mca btl "self,sm,smcuda")
+    if [ "$1" = ucx ]; then
+        transport=(--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any -x "UCX_TLS=self,sm,cuda_copy,cuda_ipc")
+    fi
+    # Its launcher takes the loopback interface only where there is no other.
+    unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh \
+        p2ptrace run "$OPENMPI5/bin/mpirun" --allow-run-as-root --oversubscribe -n 2 \
+        --mca opal_cuda_support 1 --mca coll ^ucc "${transport[@]}" "${@:2}"
+}
+
+# Each warning or error as severity:rule:line, on one line.
+alarms() {
+    p2ptrace check --json | jq -r '[.findings[] | select(.severity != "note") | "\(.severity):\(.rule):\(.line)"] | join(" ")'
+}

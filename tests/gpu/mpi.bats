@@ -10,10 +10,7 @@ setup() {
 }
 
 reduce_over() {
-    # Its launcher takes the loopback interface only where there is no other.
-    run -0 unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh \
-        p2ptrace run "$OPENMPI5/bin/mpirun" --allow-run-as-root --oversubscribe -n 2 \
-        --mca opal_cuda_support 1 --mca coll ^ucc "$@" "$BUILD/gpu/mpi-device-reduce"
+    run -0 on_cuda_aware_mpi "$1" "$BUILD/gpu/mpi-device-reduce"
     assert_equal "$(sql "SELECT rank, group_concat(kind) FROM buffers JOIN calls ON id = call
         WHERE name = 'MPI_Allreduce' AND result = 0 GROUP BY call" | xargs)" \
         "0|device,device 0|in_place,device 1|device,device 1|in_place,device"
@@ -27,12 +24,12 @@ reduce_over() {
 }
 
 @test "device buffers are reduced over ob1, with MPI's driver calls as children" {
-    reduce_over --mca pml ob1 --mca btl self,sm,smcuda
+    reduce_over ob1
     keep_recording mpi-device
 }
 
 @test "device buffers are reduced over UCX" {
-    reduce_over --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any -x UCX_TLS=self,sm,cuda_copy,cuda_ipc
+    reduce_over ucx
 }
 
 @test "UCX's memory hooks and the tracer both see every allocation" {

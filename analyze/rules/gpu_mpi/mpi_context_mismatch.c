@@ -1,0 +1,182 @@
+#include "analyze/base/table.h"
+#include "analyze/base/text.h"
+#include "analyze/model/cuda_errors.h"
+#include "analyze/model/stream_calls.h"
+#include "analyze/rules/gpu_mpi/context_switches.h"
+#include "analyze/rules/gpu_mpi/transfers.h"
+
+struct state {
+    GHashTable *switches;
+    struct transfers transfers;
+    struct call start; /* the MPI call in which it settled on a context, or else MPI_Init */
+    bool settled;
+    uint64_t context; /* MPI's; 0 while it has none */
+    int device;
+    struct call destroyed; /* the call that ended that context */
+};
+
+static void init(void *state)
+{
+    ((struct state *)state)->switches = table_new(g_free);
+}
+
+static void clear(void *state)
+{
+    g_hash_table_unref(((struct state *)state)->switches);
+}
+
+static void adopt(struct state *state, const struct call *mpi, const struct payload *where)
+{
+    state->start = *mpi;
+    state->context = where->context;
+    state->device = where->device;
+    state->destroyed.site = NULL;
+}
+
+static bool destroys(const struct call *call, const struct state *state)
+{
+    if (call_is(call, "cuCtxDestroy")) {
+        return call_handle(call, "ctx") == state->context;
+    }
+    return call_int(call, "dev", call->payload->device) == state->device;
+}
+
+/* A query's 201 only says that the thread has no context yet. */
+static bool is_context_error(const struct call *call)
+{
+    static const char *const probes[] = {"cuCtxGet*", "cuPointerGetAttribute*", NULL};
+    return (call_returned_cuda_error(call, CUDA_INVALID_CONTEXT) ||
+            call_returned_cuda_error(call, CUDA_INVALID_HANDLE) ||
+            call_returned_cuda_error(call, CUDA_CONTEXT_DESTROYED)) &&
+           !text_matches_any(call->site->name, probes);
+}
+
+static bool is_astray(const struct state *state, const struct call *mpi)
+{
+    bool after_end = state->destroyed.site && state->destroyed.id < mpi->id;
+    return state->context && (after_end || mpi->payload->context != state->context);
+}
+
+static void observe_inner(struct state *state, const struct model *model, const struct call *call)
+{
+    static const char *const bound_objects[] = {"*StreamCreate*", "*EventCreate*", NULL};
+    const struct call *mpi = outermost_call(model, call);
+    if (is_context_error(call) && (is_astray(state, mpi) || !call->payload->context)) {
+        transfers_add_setback(&state->transfers, model, call);
+    } else if (!state->settled && call_succeeded(call) && text_matches_any(call->site->name, bound_objects)) {
+        state->settled = true;
+        adopt(state, mpi, call->payload);
+    }
+}
+
+static void observe(const struct inquiry *inquiry, const struct call *call)
+{
+    struct state *state = inquiry->process_state;
+    const struct model *model = inquiry->model;
+    context_switches_observe(state->switches, inquiry, call);
+    if (call->depth == 0 && call->site->api == API_MPI) {
+        transfers_feed(&state->transfers, model, call);
+        if (!state->start.site && call_has_class(call, CLASS_LIFECYCLE)) {
+            adopt(state, call, call->payload);
+        }
+    } else if (call->depth == 0) {
+        if (state->context && !state->destroyed.site && call_ends_context(call) && call_succeeded(call) &&
+            destroys(call, state)) {
+            state->destroyed = *call;
+        }
+    } else if (state->start.site && model_is_gpu_request(model, call) && outermost_call(model, call)->site) {
+        observe_inner(state, model, call);
+    }
+}
+
+static void explain(const struct inquiry *inquiry, struct finding *finding, const struct call *victim,
+                    const struct call *inner)
+{
+    const struct state *state = inquiry->process_state;
+    const char *name = victim->site->name;
+    const char *advice =
+        "choose the device before MPI_Init, and keep it current on every thread that calls MPI";
+    bool destroyed = state->destroyed.site && state->destroyed.id < victim->id;
+    if (destroyed) {
+        finding_say(finding, "%s went wrong after the CUDA context that MPI started with was destroyed",
+                    name);
+        advice = "reset the device, or destroy the context, only after MPI_Finalize";
+    } else if (!victim->payload->context) {
+        finding_say(finding, "%s went wrong on a thread that has no CUDA context", name);
+        advice = "call cudaSetDevice on this thread before it calls MPI";
+    } else {
+        finding_say(finding, "%s went wrong on device %d, in a context other than the one MPI started with",
+                    name, victim->payload->device);
+    }
+    cite_victim(inquiry, finding, victim);
+    if (inner) {
+        finding_cite(inquiry, finding, inner, "inside MPI");
+    }
+    if (state->context) {
+        finding_cite(inquiry, finding, &state->start, "MPI %s on device %d",
+                     state->settled ? "made its streams or events" : "started", state->device);
+    }
+    if (destroyed) {
+        finding_cite(inquiry, finding, &state->destroyed, "that context ended");
+    }
+    finding_advise(finding, "%s", advice);
+}
+
+/* With no CUDA error to point at the context, a breakdown in the wrong one is only suspect. */
+static struct outcome judge_by_circumstance(const struct model *model, const struct state *state)
+{
+    const struct call *broken = &state->transfers.broken;
+    bool suspect = broken->site && is_astray(state, broken) && call_broke_down(model, broken) &&
+                   g_strcmp0(reader_property(model->reader, "mpi.cuda_aware"), "no") != 0 &&
+                   !process_may_lack_calls(model->process, 0, broken->start_ns);
+    if (!suspect) {
+        return (struct outcome){SEVERITY_NOTE, NULL};
+    }
+    bool after_end = state->settled && state->destroyed.site && state->destroyed.id < broken->id;
+    return (struct outcome){after_end ? SEVERITY_ERROR : SEVERITY_WARNING, broken};
+}
+
+static void check(const struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    const struct state *state = inquiry->process_state;
+    const struct call *inner = state->transfers.setbacks ? &state->transfers.setback : NULL;
+    struct outcome outcome =
+        inner ? transfers_outcome(&state->transfers, model) : judge_by_circumstance(model, state);
+    if (!outcome.victim || was_explained(model, outcome.victim)) {
+        return;
+    }
+    struct finding **only = inquiry->job_state;
+    if (flag_once(inquiry, only, outcome.victim, outcome.severity, 1)) {
+        explain(inquiry, *only, outcome.victim, inner);
+    }
+    if (outcome.severity == SEVERITY_ERROR) {
+        claim_consequences(model, *only, outcome.victim);
+    }
+}
+
+const struct rule mpi_context_mismatch_rule = {
+    .name = "mpi-context-mismatch",
+    .summary = "An MPI call changes the thread's CUDA context, or fails in the wrong one",
+    .explanation =
+        "A CUDA-aware MPI keeps streams, events and registrations in the context where it first needed\n"
+        "them. This rule fires in two ways:\n"
+        "\n"
+        "- An MPI call returns with another context current than the one that it was called in. It is\n"
+        "  a warning if the program then works in that context, and a note if it first selects again.\n"
+        "- An MPI call fails, crashes or never returns in a context other than MPI's, on a thread with\n"
+        "  none, or after MPI's was destroyed, as by `cudaDeviceReset`. It is an error if a CUDA call\n"
+        "  inside MPI rejected the context or a handle, or if MPI had made streams or events in the\n"
+        "  destroyed context. It is a warning for a stall, and when only the circumstances point there.\n"
+        "\n"
+        "Stays quiet for choosing the device after `MPI_Init`, for an MPI that puts the context back,\n"
+        "for calls that work in several contexts, and for errors that name a bad argument.\n"
+        "\n"
+        "Choose the device before `MPI_Init`, keep it current on every thread that calls MPI, and reset\n"
+        "it only after `MPI_Finalize`.\n",
+    .layers = LAYER_MPI | LAYER_DRIVER,
+    .per_process = {sizeof(struct state), init, clear},
+    .per_job = {sizeof(struct finding *)},
+    .observe = observe,
+    .check = check,
+};

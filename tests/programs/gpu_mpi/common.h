@@ -1,0 +1,50 @@
+/* What the scenarios about GPUs and MPI share. */
+#ifndef P2PTRACE_TESTS_GPU_MPI_COMMON_H
+#define P2PTRACE_TESTS_GPU_MPI_COMMON_H
+
+#include "../rules/scenario.h"
+#include "staging.h"
+
+#include <cuda_runtime.h>
+#include <mpi.h>
+#include <stddef.h>
+
+enum {
+    BYTES = 256
+};
+
+/* With one rank MPI leaves these buffers alone, so they need no staging. Macros, to keep the caller's line.
+ */
+#define MPI_READS(buffer, bytes) MPI_Bcast(buffer, bytes, MPI_BYTE, 0, MPI_COMM_SELF)
+#define MPI_WRITES(buffer, bytes) MPI_Allreduce(MPI_IN_PLACE, buffer, bytes, MPI_BYTE, MPI_BOR, MPI_COMM_SELF)
+
+static inline int start_mpi(void)
+{
+    int rank = 0;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+static inline char *device_memory(void)
+{
+    void *memory = NULL;
+    cudaMalloc(&memory, BYTES);
+    return memory;
+}
+
+static inline char *pinned_memory(void)
+{
+    void *memory = NULL;
+    cudaMallocHost(&memory, BYTES);
+    return memory;
+}
+
+static inline char *managed_memory(void)
+{
+    void *memory = NULL;
+    cudaMallocManaged(&memory, BYTES, cudaMemAttachGlobal);
+    return memory;
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* Two ranks that pass GPU memory through the stand-in, and long runs. */
+#define CUDA_API_PER_THREAD_DEFAULT_STREAM
+#include "common.h"
+
+#include <p2psim.h>
+
+P2PSIM_KERNEL(produce, sizeof(char *))
+{
+}
+
+/* In this file the null stream is the thread's own. */
+SCENARIO(hasty_exchange)
+{
+    int rank = start_mpi();
+    cudaSetDevice(rank);
+    char *data = device_memory();
+    cudaStream_t stream = NULL;
+    cudaStreamCreate(&stream);
+    for (int i = 0; i < 3; i++) {
+        P2PSIM_LAUNCH(produce, 1, 1, stream, &data); /* PRODUCE */
+        cudaStreamSynchronize(NULL);
+        if (rank == 0) {
+            MPI_Send(data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD); /* SEND */
+        } else {
+            MPI_Recv(data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        }
+    }
+    return MPI_Finalize();
+}
+
+SCENARIO(timed_work)
+{
+    start_mpi();
+    char *data = device_memory();
+    cudaEvent_t event = NULL;
+    float milliseconds = 0;
+    cudaEventCreate(&event);
+    P2PSIM_LAUNCH(produce, 1, 1, NULL, &data);
+    cudaEventRecord(event, NULL);
+    if (cudaEventElapsedTime(&milliseconds, event, event) == cudaSuccess) {
+        MPI_READS(data, BYTES);
+    }
+    return MPI_Finalize();
+}
+
+SCENARIO(faulty_work)
+{
+    start_mpi();
+    char *data = device_memory();
+    P2PSIM_LAUNCH(produce, 1, 1, NULL, &data);
+    cudaStreamSynchronize(NULL);
+    MPI_READS(data, BYTES);
+    return MPI_Finalize();
+}
+
+/* The one wait is among the calls that a small journal drops. */
+SCENARIO(wait_in_the_gap)
+{
+    start_mpi();
+    char *data = device_memory();
+    char *other = device_memory();
+    cudaMemsetAsync(data, 0, BYTES, NULL);
+    for (int i = 0; i < 40000; i++) {
+        cudaMemsetAsync(other, i, 1, NULL);
+        if (i == 20000) {
+            cudaStreamSynchronize(NULL);
+        }
+    }
+    MPI_READS(data, BYTES);
+    return MPI_Finalize();
+}
