@@ -23,3 +23,9 @@ $(IN_PLACE_HANG_PROGRAMS): $(CASES_DIR)/in-place-hang-%: tests/cases/in_place_ha
 		-Wl,-rpath-link,$(SIM_DIR)
 
 TEST_PROGRAMS += $(IN_PLACE_HANG_PROGRAMS)
+
+$(CASES_DIR)/peer-enable-fortran: tests/cases/peer_enable.f90 $(SIM_LIBRARIES)
+	@mkdir -p $(@D)
+	gfortran -Wall $(WERROR) -g $< -o $@ -L$(SIM_DIR) -lcudart
+
+TEST_PROGRAMS += $(CASES_DIR)/peer-enable-fortran

@@ -11,15 +11,21 @@ include tests/tools/lint.mk
 # A second make, because the first has looked for libraries before they were installed.
 REMAKE = $(MAKE) --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
+demo_run = LD_LIBRARY_PATH=$(BUILD)/sim P2PTRACE_DIR=$(BUILD)/$1 LD_PRELOAD=$(BUILD)/libp2ptrace.so
+
 .PHONY: demo test test-programs
 demo:
-	@tests/tools/packages.sh build
-	+@$(REMAKE) all $(BUILD)/tests/peer-enable-static
+	@tests/tools/packages.sh demo
+	+@$(REMAKE) all $(BUILD)/tests/peer-enable-static $(CASES_DIR)/peer-enable-fortran
 	@echo "Two simulated GPUs say that they can be peers, and then one refuses:"
-	@P2PSIM_REFUSE_PEER=1-0 LD_LIBRARY_PATH=$(BUILD)/sim P2PTRACE_DIR=$(BUILD)/demo \
-	    LD_PRELOAD=$(BUILD)/libp2ptrace.so $(BUILD)/tests/peer-enable-static || [ $$? -eq 1 ]
+	@P2PSIM_REFUSE_PEER=1-0 $(call demo_run,demo) $(BUILD)/tests/peer-enable-static || [ $$? -eq 1 ]
 	@printf '\n$$ p2ptrace check\n'
 	@$(BUILD)/p2ptrace check $(BUILD)/demo; [ $$? -eq 1 ]
+	@printf '\nThe C program works, and its Fortran twin fails on a runtime that switches the context:\n'
+	@$(call demo_run,demo-c) $(BUILD)/tests/peer-enable-static >/dev/null
+	@P2PSIM_SWITCH_CONTEXT=1 $(call demo_run,demo-fortran) $(CASES_DIR)/peer-enable-fortran >/dev/null || [ $$? -eq 1 ]
+	@printf '\n$$ p2ptrace diff demo-c demo-fortran\n'
+	@$(BUILD)/p2ptrace diff $(BUILD)/demo-c $(BUILD)/demo-fortran; [ $$? -eq 1 ]
 
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 

@@ -1,0 +1,162 @@
+#include "analyze/diff/passes.h"
+
+/* The driver calls that a runtime makes whatever its version, because the program asked for them. */
+static bool is_runtimes_job(const struct step *step)
+{
+    return call_class_is_progress(step->source->classes & ~(uint32_t)CLASS_LIFECYCLE) ||
+           step->source->classes & (CLASS_PEER | CLASS_IPC | CLASS_POLL) || step->flags & STEP_STUCK;
+}
+
+static bool is_compared(const struct pairing *pairing, const struct step *step)
+{
+    const struct source *source = step->source;
+    bool has_failed = step->flags & STEP_FAILED && !source_only_asks(source);
+    if (source->is_helper && !has_failed) {
+        return false;
+    }
+    if (pairing->at_driver_level) {
+        return source->api != API_RUNTIME && !(source->api == API_DRIVER && source_only_asks(source));
+    }
+    /* A static runtime starts up before CUPTI can name the call; a shared one does so inside it. */
+    return !source->is_inner &&
+           (source->origin != ORIGIN_UNSEEN_RUNTIME || has_failed || is_runtimes_job(step));
+}
+
+enum role pairing_role(const struct pairing *pairing, enum side side, const struct step *step)
+{
+    const struct source *source = step->source;
+    if (!is_compared(pairing, step)) {
+        return ROLE_NONE;
+    }
+    bool is_gpu_call = source->api == API_DRIVER || source->api == API_RUNTIME;
+    bool is_runtimes_own = pairing->at_driver_level
+                               ? is_gpu_call && !is_runtimes_job(step) && !(step->flags & STEP_FAILED)
+                               : source->origin == ORIGIN_UNSEEN_RUNTIME;
+    if (source->origin == ORIGIN_LIBRARY || is_runtimes_own) {
+        return ROLE_LIBRARY;
+    }
+    /* Whoever makes it, a message or a collective is one that other ranks see. */
+    bool is_foreign = source->library && (is_gpu_call || source_only_asks(source)) &&
+                      !facts_library_build(&pairing->scripts[other_side(side)]->facts, source->library);
+    return is_foreign ? ROLE_FOREIGN : ROLE_OWN;
+}
+
+static bool has_gap(const struct pairing *pairing, enum side side)
+{
+    return pairing->scripts[side]->process.gap_end_ns != 0;
+}
+
+static bool has_exited(const struct pairing *pairing, enum side side)
+{
+    return pairing->scripts[side]->process.exit_ns != 0;
+}
+
+/* A thread's steps up to the first that was dropped. */
+static struct stretch head_of(const struct pairing *pairing, const struct lane *lane, enum side side)
+{
+    struct stretch head = {(const void *)lane->steps[side]->data, lane->steps[side]->len,
+                           has_gap(pairing, side) || !has_exited(pairing, side)};
+    while (has_gap(pairing, side) && head.length > 0 &&
+           pairing_step(pairing, side, head.steps[head.length - 1])->start_ns >=
+               pairing->scripts[side]->process.gap_start_ns) {
+        head.length--;
+    }
+    return head;
+}
+
+static void run_on_heads(struct pairing *pairing, const struct lane *lane, enum pass first, enum pass last)
+{
+    struct stretch heads[SIDES] = {head_of(pairing, lane, SIDE_A), head_of(pairing, lane, SIDE_B)};
+    for (enum pass pass = first; pass <= last; pass++) {
+        pass_run(pairing, heads, pass);
+    }
+}
+
+/* Backwards from the end, the steps that the heads have left and that no dropped call comes after. */
+static struct stretch tail_of(struct pairing *pairing, const struct lane *lane, enum side side, GArray *steps)
+{
+    for (guint i = lane->steps[side]->len; i > 0; i--) {
+        uint32_t step = g_array_index(lane->steps[side], uint32_t, i - 1);
+        if (pairing->marks[side][step].fate != FATE_BEYOND ||
+            pairing_step(pairing, side, step)->start_ns <= pairing->scripts[side]->process.gap_end_ns) {
+            break;
+        }
+        pairing->marks[side][step].fate = FATE_ALONE;
+        g_array_append_val(steps, step);
+    }
+    return (struct stretch){(const void *)steps->data, steps->len, true};
+}
+
+/* Across dropped calls, the exit is the only point that two runs are known to share. */
+static void pair_tails(struct pairing *pairing, const struct lane *lane)
+{
+    g_autoptr(GArray) a = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) b = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    struct stretch tails[SIDES] = {tail_of(pairing, lane, SIDE_A, a), tail_of(pairing, lane, SIDE_B, b)};
+    pass_run(pairing, tails, PASS_OWN_EQUAL);
+    moves_find_unordered(pairing, lane);
+    for (enum pass pass = PASS_OWN_BY_NAME; pass <= PASS_ANY_BY_NAME; pass++) {
+        pass_run(pairing, tails, pass);
+    }
+    pass_mark_beyond(pairing, tails);
+}
+
+static void finish_lane(struct pairing *pairing, const struct lane *lane)
+{
+    struct stretch heads[SIDES] = {head_of(pairing, lane, SIDE_A), head_of(pairing, lane, SIDE_B)};
+    run_on_heads(pairing, lane, PASS_OWN_BY_NAME, PASS_ANY_BY_NAME);
+    pass_mark_beyond(pairing, heads);
+    if ((has_gap(pairing, SIDE_A) || has_gap(pairing, SIDE_B)) && has_exited(pairing, SIDE_A) &&
+        has_exited(pairing, SIDE_B)) {
+        pair_tails(pairing, lane);
+    }
+}
+
+static void start_lane(struct pairing *pairing, const struct lane *lane)
+{
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        for (size_t i = head_of(pairing, lane, side).length; i < lane->steps[side]->len; i++) {
+            pairing->marks[side][g_array_index(lane->steps[side], uint32_t, i)].fate = FATE_BEYOND;
+        }
+    }
+    run_on_heads(pairing, lane, PASS_OWN_EQUAL, PASS_OWN_EQUAL);
+    moves_find_unordered(pairing, lane);
+}
+
+void pairing_build(struct pairing *pairing, const struct script *a, const struct script *b)
+{
+    *pairing = (struct pairing){
+        .scripts = {a, b},
+        .lanes = g_array_new(FALSE, FALSE, sizeof(struct lane)),
+        .at_driver_level = a->lacks_runtime || b->lacks_runtime,
+    };
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        guint count = pairing->scripts[side]->steps->len;
+        pairing->marks[side] = g_new0(struct mark, count);
+        for (guint i = 0; i < count; i++) {
+            pairing->marks[side][i].role =
+                (uint8_t)pairing_role(pairing, side, pairing_step(pairing, side, i));
+        }
+    }
+    lanes_build(pairing);
+    for (guint i = 0; i < pairing->lanes->len; i++) {
+        start_lane(pairing, &g_array_index(pairing->lanes, struct lane, i));
+    }
+    if (pairing->lanes->len > 1) {
+        moves_find_across_threads(pairing);
+    }
+    for (guint i = 0; i < pairing->lanes->len; i++) {
+        finish_lane(pairing, &g_array_index(pairing->lanes, struct lane, i));
+    }
+}
+
+void pairing_clear(struct pairing *pairing)
+{
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        for (guint i = 0; i < pairing->lanes->len; i++) {
+            g_array_unref(g_array_index(pairing->lanes, struct lane, i).steps[side]);
+        }
+        g_free(pairing->marks[side]);
+    }
+    g_array_unref(pairing->lanes);
+}

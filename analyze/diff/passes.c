@@ -1,0 +1,129 @@
+#include "analyze/diff/passes.h"
+
+struct gap {
+    struct pairing *pairing;
+    enum pass pass;
+    GArray *steps[SIDES]; /* those that take part */
+    GArray *keys[SIDES];
+    GHashTable *names[SIDES];
+};
+
+static void pair(size_t a, size_t b, void *data)
+{
+    const struct gap *gap = data;
+    uint32_t steps[SIDES] = {g_array_index(gap->steps[SIDE_A], uint32_t, a),
+                             g_array_index(gap->steps[SIDE_B], uint32_t, b)};
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        gap->pairing->marks[side][steps[side]].fate = FATE_PAIRED;
+        gap->pairing->marks[side][steps[side]].partner = steps[other_side(side)];
+    }
+}
+
+static bool takes_part(const struct gap *gap, enum side side, uint32_t step)
+{
+    struct mark mark = gap->pairing->marks[side][step];
+    return mark.fate == FATE_ALONE && (mark.role == ROLE_OWN || gap->pass >= PASS_ANY_EQUAL);
+}
+
+static void collect_names(struct gap *gap, enum side side, struct stretch stretch)
+{
+    g_hash_table_remove_all(gap->names[side]);
+    for (size_t i = 0; i < stretch.length; i++) {
+        if (takes_part(gap, side, stretch.steps[i])) {
+            g_hash_table_add(gap->names[side],
+                             (void *)pairing_step(gap->pairing, side, stretch.steps[i])->source->name);
+        }
+    }
+}
+
+/* A function that the other side never calls can only be in the way. */
+static struct sequence collect_keys(struct gap *gap, enum side side, struct stretch stretch)
+{
+    bool by_name = gap->pass == PASS_OWN_BY_NAME || gap->pass == PASS_ANY_BY_NAME;
+    g_array_set_size(gap->steps[side], 0);
+    g_array_set_size(gap->keys[side], 0);
+    for (size_t i = 0; i < stretch.length; i++) {
+        const struct step *step = pairing_step(gap->pairing, side, stretch.steps[i]);
+        if (takes_part(gap, side, stretch.steps[i]) &&
+            g_hash_table_contains(gap->names[other_side(side)], step->source->name)) {
+            uint64_t key = by_name ? (uintptr_t)step->source->name : step->hash;
+            g_array_append_val(gap->keys[side], key);
+            g_array_append_val(gap->steps[side], stretch.steps[i]);
+        }
+    }
+    return (struct sequence){(const void *)gap->keys[side]->data, gap->keys[side]->len, stretch.is_open};
+}
+
+static void align_gap(struct gap *gap, const struct stretch parts[SIDES])
+{
+    if (parts[SIDE_A].length && parts[SIDE_B].length) {
+        collect_names(gap, SIDE_A, parts[SIDE_A]);
+        collect_names(gap, SIDE_B, parts[SIDE_B]);
+        struct sequence a = collect_keys(gap, SIDE_A, parts[SIDE_A]);
+        align(a, collect_keys(gap, SIDE_B, parts[SIDE_B]), pair, gap);
+    }
+}
+
+/* The steps from the start up to the next that is paired. */
+static struct stretch unpaired_from(const struct pairing *pairing, enum side side, struct stretch whole,
+                                    size_t start)
+{
+    size_t end = start;
+    while (end < whole.length && pairing->marks[side][whole.steps[end]].fate != FATE_PAIRED) {
+        end++;
+    }
+    return (struct stretch){whole.steps + start, end - start, whole.is_open && end == whole.length};
+}
+
+void pass_run(struct pairing *pairing, const struct stretch stretches[SIDES], enum pass pass)
+{
+    struct gap gap = {.pairing = pairing, .pass = pass};
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        gap.steps[side] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        gap.keys[side] = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+        gap.names[side] = g_hash_table_new(NULL, NULL);
+    }
+    for (size_t a = 0, b = 0; a < stretches[SIDE_A].length && b < stretches[SIDE_B].length;) {
+        struct stretch parts[SIDES] = {unpaired_from(pairing, SIDE_A, stretches[SIDE_A], a),
+                                       unpaired_from(pairing, SIDE_B, stretches[SIDE_B], b)};
+        align_gap(&gap, parts);
+        a += parts[SIDE_A].length + 1;
+        b += parts[SIDE_B].length + 1;
+    }
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        g_array_unref(gap.steps[side]);
+        g_array_unref(gap.keys[side]);
+        g_hash_table_unref(gap.names[side]);
+    }
+}
+
+static bool is_own_and_alone(struct mark mark)
+{
+    return mark.role == ROLE_OWN && mark.fate == FATE_ALONE;
+}
+
+void pass_mark_beyond(struct pairing *pairing, const struct stretch stretches[SIDES])
+{
+    size_t starts[SIDES];
+    size_t left_over[SIDES] = {0};
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        const struct mark *marks = pairing->marks[side];
+        starts[side] = stretches[side].length;
+        while (starts[side] > 0 && marks[stretches[side].steps[starts[side] - 1]].fate != FATE_PAIRED) {
+            left_over[side] += is_own_and_alone(marks[stretches[side].steps[--starts[side]]]);
+        }
+    }
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        /* As many as the other side has left are what this one did instead. */
+        size_t instead = left_over[other_side(side)];
+        for (size_t i = starts[side]; stretches[other_side(side)].is_open && i < stretches[side].length;
+             i++) {
+            struct mark *mark = &pairing->marks[side][stretches[side].steps[i]];
+            if (instead > 0) {
+                instead -= is_own_and_alone(*mark);
+            } else if (mark->fate == FATE_ALONE) {
+                mark->fate = FATE_BEYOND;
+            }
+        }
+    }
+}
