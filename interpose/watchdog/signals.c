@@ -130,46 +130,46 @@ static void end_change(int number, bool is_holding_off)
     adopt(number);
 }
 
-EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+EXPORTED int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
 {
-    bool is_holding_off = begin_change(number);
-    int result = signals_set(number, action, old);
-    if (result == 0 && old != NULL && loader_is_ours((uintptr_t)old->sa_handler)) {
-        *old = shown[number];
+    bool is_holding_off = begin_change(sig);
+    int result = signals_set(sig, act, oact);
+    if (result == 0 && oact != NULL && loader_is_ours((uintptr_t)oact->sa_handler)) {
+        *oact = shown[sig];
     }
-    end_change(number, is_holding_off);
+    end_change(sig, is_holding_off);
     return result;
 }
 
-static sighandler_t change_handler(enum function function, int number, sighandler_t handler)
+static sighandler_t change_handler(enum function function, int sig, sighandler_t handler)
 {
-    bool is_holding_off = begin_change(number);
-    sighandler_t old = ((__typeof__(signal) *)next(function))(number, handler);
-    old = loader_is_ours((uintptr_t)old) ? shown[number].sa_handler : old;
-    end_change(number, is_holding_off);
+    bool is_holding_off = begin_change(sig);
+    sighandler_t old = ((__typeof__(signal) *)next(function))(sig, handler);
+    old = loader_is_ours((uintptr_t)old) ? shown[sig].sa_handler : old;
+    end_change(sig, is_holding_off);
     return old;
 }
 
-EXPORTED sighandler_t signal(int number, sighandler_t handler)
+EXPORTED sighandler_t signal(int sig, sighandler_t handler)
 {
-    return change_handler(SIGNAL, number, handler);
+    return change_handler(SIGNAL, sig, handler);
 }
 
-EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
+EXPORTED sighandler_t sysv_signal(int sig, sighandler_t handler)
 {
-    return change_handler(SYSV_SIGNAL, number, handler);
+    return change_handler(SYSV_SIGNAL, sig, handler);
 }
 
-EXPORTED sighandler_t sigset(int number, sighandler_t handler)
+EXPORTED sighandler_t sigset(int sig, sighandler_t disp)
 {
-    return change_handler(SIGSET, number, handler);
+    return change_handler(SIGSET, sig, disp);
 }
 
 /* UCX restores the default action through the C library's own sigaction, and then comes here. */
-EXPORTED int raise(int number)
+EXPORTED int raise(int sig)
 {
-    adopt(number);
-    return ((__typeof__(raise) *)next(RAISE))(number);
+    adopt(sig);
+    return ((__typeof__(raise) *)next(RAISE))(sig);
 }
 
 EXPORTED void _exit(int status)
@@ -180,8 +180,8 @@ EXPORTED void _exit(int status)
 }
 
 EXPORTED void _Exit(int status) __attribute__((alias("_exit")));
-EXPORTED int __sigaction(int number, const struct sigaction *action, struct sigaction *old) __THROW
+EXPORTED int __sigaction(int sig, const struct sigaction *act, struct sigaction *oact) __THROW
     __attribute__((alias("sigaction")));
-EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler) __THROW __attribute__((alias("signal")));
-EXPORTED sighandler_t ssignal(int number, sighandler_t handler) __attribute__((alias("signal")));
-EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler) __attribute__((alias("sysv_signal")));
+EXPORTED sighandler_t bsd_signal(int sig, sighandler_t handler) __THROW __attribute__((alias("signal")));
+EXPORTED sighandler_t ssignal(int sig, sighandler_t handler) __attribute__((alias("signal")));
+EXPORTED sighandler_t __sysv_signal(int sig, sighandler_t handler) __attribute__((alias("sysv_signal")));

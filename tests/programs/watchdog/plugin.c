@@ -11,9 +11,9 @@ void wait_in_plugin(void)
     }
 }
 
-int fdatasync(int file)
+int fdatasync(int fildes)
 {
     mkdir("flushing", S_IRWXU);
     wait_in_plugin();
-    return file;
+    return fildes;
 }

@@ -37,7 +37,7 @@ APART static void loop_in_own_code(void)
 }
 
 /* Leaves return addresses where the next call has its variables. */
-APART static int litter_stack(int depth)
+APART static int litter_stack(int depth) /* NOLINT(misc-no-recursion) */
 {
     int result = depth == 0 ? never : litter_stack(depth - 1);
     return result + never;
