@@ -49,7 +49,7 @@ static PROCESS_LOCAL struct map runtime_layouts;
 static uint64_t read_word(const struct call *call, uintptr_t address)
 {
     uint64_t word = 0;
-    if (is_readable(call->memory, address, sizeof word)) {
+    if (is_address(address) && is_readable(call->memory, address, sizeof word)) {
         memcpy(&word, (const void *)address, sizeof word);
     }
     return word;
@@ -74,7 +74,10 @@ static struct arguments packed_arguments(const struct call *call, uintptr_t opti
 static struct arguments arguments_of(const struct call *call)
 {
     uintptr_t list = call_value(call, call->signature->api->is_cuda_driver ? "kernelParams" : "args");
-    return list != 0 ? (struct arguments){.list = list} : packed_arguments(call, call_value(call, "extra"));
+    if (list == 0) {
+        return packed_arguments(call, call_value(call, "extra"));
+    }
+    return (struct arguments){.list = list};
 }
 
 /* Counts, sizes and floating-point numbers seldom fall between 4 GiB and the end of the address space. */
@@ -128,7 +131,8 @@ static bool search_parameter(struct search *search, struct arguments arguments,
     }
     size_t allowed = MIN(words, MOST_WORDS - search->words);
     search->words += allowed;
-    if (allowed > 0 && !is_readable(search->launch->memory, start, allowed * sizeof(void *))) {
+    if (allowed > 0 &&
+        !(is_address(start) && is_readable(search->launch->memory, start, allowed * sizeof(void *)))) {
         return true;
     }
     for (uint32_t offset = 0; offset < allowed * sizeof(void *); offset += sizeof(void *)) {

@@ -42,6 +42,11 @@ setup() {
     assert_equal "$(property cuda.kernel_pointers_cut)" yes
 }
 
+@test "a kernel that takes another's address does not inherit its layout" {
+    machine replaced_kernel
+    assert_equal "$(kernel_pointers | tail -n 1)" "cudaLaunchKernel|0|arg2 managed"
+}
+
 @test "a driver that does not give a kernel's parameters leaves a blind spot" {
     P2PSIM_DRIVER_VERSION=12030 machine runtime_launches
     assert_equal "$(kernel_pointers)" ""

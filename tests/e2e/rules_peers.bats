@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # peer-unavailable with case B, peer-copy-staged and peer-access-missing.
+# shellcheck disable=SC2030,SC2031 # each test has its own variables
 
 load helpers
 load ../programs/machine/helpers

@@ -49,8 +49,11 @@ static void apply(GHashTable *table, int64_t key, const json_t *descriptions)
 static void apply_to_mappings(struct grants *grants, const struct model *model, const struct call *call)
 {
     const struct buffer *range = call_buffer(call, "ptr");
+    if (!range) {
+        return;
+    }
     const struct allocation *mapping = NULL;
-    for (uint64_t done = 0; range && (int64_t)done < range->bytes && (int64_t)done >= 0 &&
+    for (uint64_t done = 0; (int64_t)done < range->bytes && (int64_t)done >= 0 &&
                             (mapping = memory_find(&model->memory, range->address + done));
          done = mapping->address + (uint64_t)mapping->bytes - range->address) {
         apply(grants->mappings, mapping->made.id, json_object_get(call_args(call), "desc"));

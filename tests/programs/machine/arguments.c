@@ -99,3 +99,20 @@ SCENARIO(crowded_arguments)
     }
     return (int)cudaGetLastError();
 }
+
+P2PSIM_DRIVER_KERNEL(successor, sizeof(int), sizeof(int), sizeof(void *))
+{
+}
+
+/* As when a library is unloaded, and another has a different kernel at the same address. */
+SCENARIO(replaced_kernel)
+{
+    struct mixed mixed = make_arguments();
+    void *list[] = {&mixed.view, &mixed.count, &mixed.managed, &mixed.pinned};
+    const dim3 one = {1, 1, 1};
+    cudaLaunchKernel((void *)mix, one, one, list, 0, NULL);
+    void **binary = __cudaRegisterFatBinary((void *)&successor_image);
+    __cudaRegisterFunction(binary, (const char *)mix, "successor", "successor", -1, 0, 0, 0, 0, 0);
+    __cudaRegisterFatBinaryEnd(binary);
+    return (int)cudaLaunchKernel((void *)mix, one, one, list, 0, NULL);
+}

@@ -103,7 +103,8 @@ SCENARIO(copy_unenabled)
 {
     void *first = allocate_on(0);
     void *second = allocate_on(1);
-    return copy_across(second, first) || copy_across(second, first) ||
+    copy_across(second, first);
+    return copy_across(second, first) ||
            cudaMemcpy2D(first, BYTES / 4, second, BYTES / 4, BYTES / 8, 4, cudaMemcpyDefault);
 }
 

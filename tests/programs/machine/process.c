@@ -3,6 +3,8 @@
 
 #include <cuda.h>
 #include <cuda_runtime.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,13 +65,26 @@ SCENARIO(unset_then_exit)
     return count_devices() || unsetenv(VISIBLE);
 }
 
-SCENARIO(set_other_variables)
+static void *set_variables(void *is_done)
 {
-    int failed = count_devices();
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 2000; i++) {
         char name[sizeof "OTHER_-2147483648"];
         snprintf(name, sizeof name, "OTHER_%d", i);
-        failed |= setenv(name, "1", 1) || setenv(VISIBLE, "0,1", 1) || cudaSetDevice(i % 2);
+        setenv(name, "1", 1);
+        setenv(VISIBLE, "0,1", 1);
     }
-    return failed;
+    *(atomic_bool *)is_done = true;
+    return NULL;
+}
+
+SCENARIO(set_other_variables)
+{
+    atomic_bool is_done = false;
+    pthread_t thread;
+    int failed =
+        count_devices() || cudaSetDevice(0) || pthread_create(&thread, NULL, set_variables, &is_done);
+    while (!failed && !is_done) {
+        failed = cudaSetDevice(0) != cudaSuccess;
+    }
+    return failed || pthread_join(thread, NULL);
 }
