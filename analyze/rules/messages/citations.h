@@ -1,0 +1,27 @@
+/* Quotes for rules that must remember many calls, before they know which ones a report will need. */
+#ifndef P2PTRACE_ANALYZE_CITATIONS_H
+#define P2PTRACE_ANALYZE_CITATIONS_H
+
+#include "analyze/rules/quote.h"
+
+struct citations {
+    GPtrArray *quotes;
+    GHashTable *sites; /* of the present process */
+};
+
+void citations_init(struct citations *citations);
+void citations_clear(struct citations *citations);
+void citations_end_process(struct citations *citations);
+
+/*
+ * A quote that lasts as long as the citations. Once a site has been quoted with several sets of arguments,
+ * its further successful calls share one that leaves the arguments out.
+ */
+const struct quote *citations_add(struct citations *citations, const struct model *model,
+                                  const struct call *call);
+
+/* The same, always with the arguments. */
+const struct quote *citations_add_whole(struct citations *citations, const struct model *model,
+                                        const struct call *call);
+
+#endif

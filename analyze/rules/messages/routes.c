@@ -1,0 +1,250 @@
+#include "analyze/rules/messages/routes.h"
+
+#include "analyze/base/table.h"
+
+enum {
+    MOST_TRANSFERS = 1 << 22,
+    WILDCARDS_COMPARED = 64,
+};
+
+static guint hash_route(const void *route)
+{
+    return channel_hash(route) * 65599U + (guint)((const struct route *)route)->sender;
+}
+
+static gboolean routes_equal(const void *left, const void *right)
+{
+    return channel_equal(left, right) &&
+           ((const struct route *)left)->sender == ((const struct route *)right)->sender;
+}
+
+static void free_route(void *data)
+{
+    struct route *route = data;
+    g_clear_pointer(&route->sends.transfers, g_ptr_array_unref);
+    g_clear_pointer(&route->receives.transfers, g_ptr_array_unref);
+    g_free(route);
+}
+
+static void free_party(void *data)
+{
+    struct party *party = data;
+    g_ptr_array_unref(party->wildcards);
+    g_clear_pointer(&party->counted, g_hash_table_unref);
+    g_free(party);
+}
+
+void routes_init(void *routes)
+{
+    struct routes *self = routes;
+    self->all = g_ptr_array_new_with_free_func(free_route);
+    self->by_key = g_hash_table_new(hash_route, routes_equal);
+    self->parties = table_new(free_party);
+    self->transfers = g_ptr_array_new_with_free_func(g_free);
+    postings_init(&self->postings);
+    citations_init(&self->citations);
+}
+
+void routes_clear(void *routes)
+{
+    struct routes *self = routes;
+    citations_clear(&self->citations);
+    postings_clear(&self->postings);
+    g_ptr_array_unref(self->transfers);
+    g_hash_table_unref(self->parties);
+    g_hash_table_unref(self->by_key);
+    g_ptr_array_unref(self->all);
+}
+
+static bool is_full(const struct routes *routes)
+{
+    return routes->transfers->len + routes->postings.all->len >= MOST_TRANSFERS;
+}
+
+void routes_observe(struct routes *routes, const struct model *model, const struct call *call)
+{
+    if (is_full(routes)) {
+        g_ptr_array_set_size(routes->postings.begun, 0);
+        g_ptr_array_set_size(routes->postings.ended, 0);
+    } else {
+        postings_observe(&routes->postings, &routes->citations, model, call);
+    }
+}
+
+static struct route *claim_route(struct routes *routes, int rank, const struct channel *channel)
+{
+    struct route key = {.channel = *channel, .sender = rank};
+    if (channel->kind == CHANNEL_RECEIVE) {
+        key = (struct route){.channel = {channel->comm, CHANNEL_SEND, rank, channel->tag},
+                             .sender = channel->peer};
+    } else if (channel->kind == CHANNEL_NCCL_SEND) {
+        key.sender = channel->tag;
+    } else if (channel->kind == CHANNEL_NCCL_RECEIVE) {
+        key = (struct route){.channel = {channel->comm, CHANNEL_NCCL_SEND, channel->tag, channel->peer},
+                             .sender = channel->peer};
+    }
+    struct route *route = g_hash_table_lookup(routes->by_key, &key);
+    if (!route) {
+        route = g_memdup2(&key, sizeof key);
+        g_hash_table_add(routes->by_key, route);
+        g_ptr_array_add(routes->all, route);
+    }
+    return route;
+}
+
+static struct route_end *end_of(struct route *route, const struct transfer *transfer)
+{
+    return transfer_sends(transfer) ? &route->sends : &route->receives;
+}
+
+static void join_route(struct routes *routes, const struct model *model, struct transfer *transfer)
+{
+    struct route_end *end = end_of(claim_route(routes, model->process->rank, &transfer->channel), transfer);
+    if (!end->transfers) {
+        end->transfers = g_ptr_array_new();
+        end->process = model->process;
+    }
+    g_ptr_array_add(end->transfers, transfer);
+    const struct transfer *first = end->transfers->pdata[0];
+    end->disputed |= transfer->uncertain || transfer->cancelled || transfer->cancelling;
+    end->unordered |=
+        end->process != model->process || (first->thread != transfer->thread && !transfer_is_nccl(transfer) &&
+                                           comms_allow_threads(&model->comms));
+}
+
+struct transfer *party_wildcard_for(const struct party *party, const struct route *route)
+{
+    for (guint i = 0; i < party->wildcards->len; i++) {
+        struct transfer *wildcard = party->wildcards->pdata[i];
+        const struct channel *asked = &wildcard->channel;
+        if (i == WILDCARDS_COMPARED || (asked->comm == route->channel.comm &&
+                                        (asked->peer == CHANNEL_ANY || asked->peer == route->sender) &&
+                                        (asked->tag == CHANNEL_ANY || asked->tag == route->channel.tag))) {
+            return wildcard;
+        }
+    }
+    return NULL;
+}
+
+/* Messages do not overtake, so where the recorded numbers are in doubt the order of posting decides. */
+static void settle_number(struct route *route, const struct party *party, struct transfer *transfer)
+{
+    struct route_end *end = end_of(route, transfer);
+    bool may_have_lost_turn = !transfer_sends(transfer) && party_wildcard_for(party, route);
+    if (transfer->cancelling || may_have_lost_turn || (end->disputed && transfer->after_gap)) {
+        end->count = -1;
+    }
+    if (transfer->cancelled || end->unordered || end->count < 0) {
+        transfer->number = 0;
+    } else if (end->disputed) {
+        transfer->number = ++end->count;
+    }
+}
+
+static void sort_into_routes(struct routes *routes, const struct model *model, struct party *party)
+{
+    const GPtrArray *all = routes->postings.all;
+    for (guint i = 0; i < all->len; i++) {
+        if (!channel_is_open(&((struct transfer *)all->pdata[i])->channel)) {
+            join_route(routes, model, all->pdata[i]);
+        }
+    }
+    for (guint i = 0; i < all->len; i++) {
+        struct transfer *transfer = all->pdata[i];
+        if (!channel_is_open(&transfer->channel)) {
+            settle_number(claim_route(routes, model->process->rank, &transfer->channel), party, transfer);
+        } else if (!transfer->cancelled) {
+            g_ptr_array_add(party->wildcards, transfer);
+        }
+    }
+}
+
+/* A communicator's counters go with it, and then only the calls tell its totals. */
+static GHashTable *live_communicators(const struct model *model)
+{
+    GHashTable *live = table_new(NULL);
+    GHashTableIter comms;
+    g_hash_table_iter_init(&comms, model->comms.by_id);
+    for (void *value; g_hash_table_iter_next(&comms, NULL, &value);) {
+        const struct comm *comm = value;
+        if (!comm->freed && !comm->made.superseded_ns) {
+            g_hash_table_add(live, (void *)comm->id);
+        }
+    }
+    return live;
+}
+
+static void count_receives(struct routes *routes, const struct model *model, struct party *party)
+{
+    GHashTableIter states;
+    g_hash_table_iter_init(&states, model->channels.states);
+    for (void *key; g_hash_table_iter_next(&states, &key, NULL);) {
+        const struct channel_state *state = key;
+        if (state->channel.kind == CHANNEL_RECEIVE) {
+            claim_route(routes, model->process->rank, &state->channel)->received = state->count;
+        }
+    }
+    if (routes->postings.incomplete || process_may_lack_calls(model->process, 0, INT64_MAX)) {
+        party->counted = live_communicators(model);
+    }
+    if (model->comms.finalize.finished) {
+        party->finalize = citations_add(&routes->citations, model, &model->comms.finalize);
+    }
+}
+
+void routes_end_process(struct routes *routes, const struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    struct party *party = g_new0(struct party, 1);
+    party->wildcards = g_ptr_array_new();
+    bool counted = g_strcmp0(reader_property(model->reader, "mpi.counters"), "incomplete") != 0;
+    if (!counted) {
+        inquiry_omit(inquiry, "the recorder could not count every message");
+    } else if (is_full(routes)) {
+        inquiry_omit(inquiry, "the job has more sends and receives than the 4 million that are matched");
+    }
+    if (counted) {
+        sort_into_routes(routes, model, party);
+    }
+    if (counted && !is_full(routes) && model->comms.init.site) {
+        count_receives(routes, model, party);
+        table_set(routes->parties, model->process->rank, party);
+    } else {
+        free_party(party);
+    }
+    g_ptr_array_extend(routes->transfers, routes->postings.all, NULL, NULL);
+    g_ptr_array_set_free_func(routes->postings.all, NULL);
+    postings_clear(&routes->postings);
+    postings_init(&routes->postings);
+    citations_end_process(&routes->citations);
+}
+
+static void match_route(const struct route *route)
+{
+    const GPtrArray *sends = route->sends.transfers;
+    const GPtrArray *receives = route->receives.transfers;
+    for (guint sent = 0, received = 0; sent < sends->len && received < receives->len;) {
+        struct transfer *send = sends->pdata[sent];
+        struct transfer *receive = receives->pdata[received];
+        if (send->number > 0 && send->number == receive->number) {
+            send->partner = receive;
+            receive->partner = send;
+        }
+        sent += send->number <= receive->number;
+        received += receive->number <= send->number;
+    }
+}
+
+void routes_match(struct routes *routes)
+{
+    for (guint i = 0; i < routes->all->len; i++) {
+        struct route *route = routes->all->pdata[i];
+        if (route->sends.transfers && route->receives.transfers && !route->sends.unordered &&
+            !route->receives.unordered) {
+            match_route(route);
+        }
+        if (route->channel.kind == CHANNEL_SEND) {
+            route->receiver = table_get(routes->parties, route->channel.peer);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+/* A job's messages, by communicator, sender, receiver and tag. */
+#ifndef P2PTRACE_ANALYZE_ROUTES_H
+#define P2PTRACE_ANALYZE_ROUTES_H
+
+#include "analyze/rules/messages/transfers.h"
+#include "analyze/rules/rule.h"
+
+/* An MPI process, as a receiver. */
+struct party {
+    const struct quote *finalize; /* if that returned */
+    GPtrArray *wildcards;         /* of struct transfer: the receives whose messages are unknown */
+    GHashTable *counted;          /* the set of communicators with complete totals; null if all have them */
+};
+
+struct route_end {
+    GPtrArray *transfers; /* in order of posting; null for none */
+    int64_t count;        /* of those renumbered so far; -1 once the rest cannot be trusted */
+    const struct process *process;
+    bool disputed;  /* a wildcard or a cancellation may have put the recorded numbers out of order */
+    bool unordered; /* several threads or processes took part */
+};
+
+struct route {
+    struct channel channel; /* as the sender has it */
+    int sender;
+    struct route_end sends;
+    struct route_end receives;
+    int64_t received; /* dropped calls included */
+    const struct party *receiver;
+};
+
+struct routes {
+    GPtrArray *all; /* of struct route */
+    GHashTable *by_key;
+    GHashTable *parties; /* by rank */
+    GPtrArray *transfers;
+    struct postings postings; /* of the present process */
+    struct citations citations;
+};
+
+void routes_init(void *routes);
+void routes_clear(void *routes);
+
+/* Afterwards, `postings` says what the call began and ended. */
+void routes_observe(struct routes *routes, const struct model *model, const struct call *call);
+void routes_end_process(struct routes *routes, const struct inquiry *inquiry);
+
+/* After the last process: gives transfers their partners, and routes their receivers. */
+void routes_match(struct routes *routes);
+
+/* The first receive with an unknown message that could have taken one of this route. Null for none. */
+struct transfer *party_wildcard_for(const struct party *party, const struct route *route);
+
+#endif

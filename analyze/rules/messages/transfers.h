@@ -1,0 +1,48 @@
+/* A process's sends and receives, with what became of each. */
+#ifndef P2PTRACE_ANALYZE_TRANSFERS_H
+#define P2PTRACE_ANALYZE_TRANSFERS_H
+
+#include "analyze/model/blocks.h"
+#include "analyze/rules/messages/citations.h"
+
+struct transfer {
+    struct channel channel; /* a wildcard's becomes that of its message */
+    int64_t number;         /* 0 if it is unknown or cannot be trusted */
+    struct block block;
+    int64_t element_bytes; /* of a receive's datatype */
+    int64_t thread;
+    const struct quote *call;
+    const struct quote *ending; /* the call that failed over it, or never returned; else null */
+    struct transfer *partner;
+    struct transfer *sibling; /* the receive of the same MPI_Isendrecv */
+    bool wildcard;            /* it was posted as one */
+    bool uncertain;           /* its recorded number may be another's */
+    bool cancelling;          /* MPI_Cancel was called, with no known outcome */
+    bool cancelled;
+    bool after_gap; /* transfers before it are not on record */
+    bool stuck;     /* its ending never returned */
+    bool truncated; /* its ending returned an error that a long message can cause */
+};
+
+/* What one process has posted, as far as it has been read. */
+struct postings {
+    GPtrArray *all;         /* of struct transfer, in order */
+    GPtrArray *begun;       /* by the latest call */
+    GPtrArray *ended;       /* by the latest call, with success */
+    GHashTable *by_request; /* the call that made it -> struct transfer */
+    GHashTable *by_message; /* the handle that a matching probe gave -> struct transfer */
+    bool incomplete;
+};
+
+void postings_init(struct postings *postings);
+void postings_clear(struct postings *postings);
+void postings_observe(struct postings *postings, struct citations *citations, const struct model *model,
+                      const struct call *call);
+
+/* Whether it still has a wildcard. */
+bool channel_is_open(const struct channel *channel);
+
+bool transfer_sends(const struct transfer *transfer);
+bool transfer_is_nccl(const struct transfer *transfer);
+
+#endif

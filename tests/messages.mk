@@ -1,0 +1,30 @@
+# The programs of the tests of the rules on messages, collectives and requests, and of summary.
+
+MESSAGES_SOURCES := tests/programs/messages
+MESSAGES_MPI_PROGRAMS := $(BUILD)/tests/messages-openmpi $(BUILD)/tests/messages-mpich
+MESSAGES_FORTRAN_PROGRAMS := $(BUILD)/tests/messages-fortran-openmpi $(BUILD)/tests/messages-fortran-mpich
+MESSAGES_GPU_PROGRAMS := $(BUILD)/tests/messages-shared $(BUILD)/tests/messages-static
+MESSAGES_PROGRAMS := $(MESSAGES_MPI_PROGRAMS) $(MESSAGES_FORTRAN_PROGRAMS) $(MESSAGES_GPU_PROGRAMS) \
+	$(BUILD)/tests/messages-nccl
+TEST_PROGRAMS += $(MESSAGES_PROGRAMS)
+
+.PHONY: messages-programs
+messages-programs: all $(MESSAGES_PROGRAMS)
+
+# One MPI for each way of linking the runtime.
+MESSAGES_RUNTIME_openmpi = $(RULES_RUNTIME_shared)
+MESSAGES_RUNTIME_mpich = $(RULES_RUNTIME_static)
+
+$(MESSAGES_MPI_PROGRAMS): private RULES_CC = mpicc.$*
+$(MESSAGES_MPI_PROGRAMS): $(BUILD)/tests/messages-%: $(addprefix $(MESSAGES_SOURCES)/,world.c world.h collectives.c \
+		messages.c buffering.c requests.c) $(RULES_SCENARIO) $(SIM_LIBRARIES)
+	$(RULES_COMPILE) -O0 $(MESSAGES_RUNTIME_$*) -pthread
+
+$(MESSAGES_FORTRAN_PROGRAMS): $(BUILD)/tests/messages-fortran-%: $(MESSAGES_SOURCES)/mistakes.f90
+	mkdir -p $(@D) && mpifort.$* -g -w -fallow-argument-mismatch $< -o $@
+
+$(MESSAGES_GPU_PROGRAMS): $(BUILD)/tests/messages-%: $(MESSAGES_SOURCES)/traffic.c $(RULES_SCENARIO) $(SIM_LIBRARIES)
+	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -pthread
+
+$(BUILD)/tests/messages-nccl: $(MESSAGES_SOURCES)/nccl.c $(RULES_SCENARIO) $(SIM_LIBRARIES)
+	$(RULES_COMPILE) -lnccl -lcudart

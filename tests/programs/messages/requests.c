@@ -1,0 +1,153 @@
+/* Requests that leak or lose their buffers, and some that only seem to. One rank, which talks to itself. */
+#include "world.h"
+
+#include <cuda_runtime.h>
+
+static MPI_Request receive(void *buffer, int count, MPI_Datatype type)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(buffer, count, type, 0, 0, WORLD, &request); /* PENDING */
+    return request;
+}
+
+/* The message is empty, so MPI never touches a buffer that it could not reach or that is gone. */
+static void satisfy(MPI_Request request)
+{
+    MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+    MPI_Wait(&request, IGNORE);
+}
+
+static MPI_Datatype column_type(void)
+{
+    MPI_Datatype column = MPI_DATATYPE_NULL;
+    MPI_Type_vector(4, 1, 4, MPI_INT, &column);
+    MPI_Type_commit(&column);
+    return column;
+}
+
+SCENARIO(leak_requests)
+{
+    start();
+    MPI_Request request = MPI_REQUEST_NULL;
+    for (int i = 0; i < 3; i++) {
+        MPI_Irecv(in, 1, MPI_INT, 0, 1, WORLD, &request); /* OVERWRITTEN */
+        MPI_Ssend(out, 1, MPI_INT, 0, 1, WORLD);
+    }
+    MPI_Recv_init(in + 1, 1, MPI_INT, 0, 2, WORLD, &request);
+    MPI_Start(&request); /* STARTED */
+    MPI_Ssend(out, 1, MPI_INT, 0, 2, WORLD);
+    MPI_Irecv(in + 2, 1, MPI_INT, 0, 3, WORLD, &request); /* CANCELLED */
+    MPI_Cancel(&request);
+    return MPI_Finalize();
+}
+
+SCENARIO(share_buffers)
+{
+    start();
+    MPI_Request requests[2];
+    for (int i = 0; i < 2; i++) {
+        requests[0] = receive(in, 8, MPI_INT);
+        MPI_Irecv(in + 4, 8, MPI_INT, 0, 0, WORLD, &requests[1]); /* OVERLAP */
+        satisfy(requests[0]);
+        satisfy(requests[1]);
+    }
+    requests[0] = receive(in, 1, column_type());
+    MPI_Allreduce(in + 10, out, 4, MPI_INT, MPI_SUM, WORLD); /* COLUMN_END */
+    satisfy(requests[0]);
+    MPI_Recv_init(in, 2, MPI_INT, 0, 0, WORLD, &requests[0]);
+    MPI_Recv_init(in + 1, 2, MPI_INT, 0, 0, WORLD, &requests[1]);
+    MPI_Startall(2, requests); /* TOGETHER */
+    satisfy(requests[0]);
+    satisfy(requests[1]);
+    return MPI_Finalize();
+}
+
+SCENARIO(lose_gpu_buffers)
+{
+    int *device = NULL;
+    int *pinned = NULL;
+    start();
+    cudaMalloc((void **)&device, sizeof in);
+    cudaMallocHost((void **)&pinned, sizeof in);
+    MPI_Request request = receive(pinned + 8, 8, MPI_INT);
+    cudaMemcpy(pinned, device, sizeof in, cudaMemcpyDeviceToHost);            /* OVERWRITE */
+    cudaMemcpyAsync(device, pinned, sizeof in, cudaMemcpyHostToDevice, NULL); /* READ_EARLY */
+    cudaFreeHost(pinned);                                                     /* FREE_PINNED */
+    satisfy(request);
+    request = receive(device + 8, 8, MPI_INT);
+    cudaFree(device); /* FREE_DEVICE */
+    satisfy(request);
+    return MPI_Finalize();
+}
+
+static void share_harmlessly(void)
+{
+    MPI_Request requests[4] = {receive(in, 1, column_type()), receive(in + 1, 1, column_type())};
+    MPI_Irecv(in, 8, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[2]);
+    MPI_Wait(&requests[2], IGNORE);
+    MPI_Issend(out, 4, MPI_INT, 0, 0, WORLD, &requests[2]);
+    MPI_Issend(out, 4, MPI_INT, 0, 0, WORLD, &requests[3]);
+    MPI_Allreduce(out, in + 2, 2, MPI_INT, MPI_SUM, WORLD);
+    MPI_Waitall(4, requests, (MPI_Status[4]){0});
+}
+
+/* Sends that are done at once can share a handle, and the wait's copy does not say which is meant. */
+static void complete_out_of_order(void)
+{
+    MPI_Request receives[2] = {receive(in, 1, MPI_INT), receive(in + 1, 1, MPI_INT)};
+    MPI_Request sends[2];
+    MPI_Isend(out, 1, MPI_INT, 0, 0, WORLD, &sends[0]);
+    MPI_Isend(out + 1, 1, MPI_INT, 0, 0, WORLD, &sends[1]);
+    MPI_Wait(&(MPI_Request){sends[1]}, IGNORE);
+    satisfy(receive(out + 1, 1, MPI_INT));
+    MPI_Wait(&sends[0], IGNORE);
+    MPI_Waitall(2, receives, (MPI_Status[2]){0});
+}
+
+static void copy_harmlessly(void)
+{
+    int *device = NULL;
+    int *pinned = NULL;
+    cudaStream_t stream = NULL;
+    cudaGraph_t graph = NULL;
+    cudaMalloc((void **)&device, sizeof in);
+    cudaMallocHost((void **)&pinned, sizeof in);
+    cudaStreamCreate(&stream);
+    MPI_Request request = receive(pinned + 8, 8, MPI_INT);
+    cudaMemcpy(pinned, device, 8 * sizeof *in, cudaMemcpyDeviceToHost);
+    cudaMemcpy2D(pinned, 16 * sizeof *in, device, 32, 32, 2, cudaMemcpyDeviceToHost);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    cudaMemcpyAsync(pinned, device, sizeof in, cudaMemcpyDeviceToHost, stream);
+    cudaStreamEndCapture(stream, &graph);
+    cudaFree(device);
+    satisfy(request);
+    cudaFreeHost(pinned);
+}
+
+SCENARIO(keep_requests)
+{
+    start();
+    share_harmlessly();
+    complete_out_of_order();
+    copy_harmlessly();
+    MPI_Request request = receive(in, 1, MPI_INT);
+    MPI_Ssend(out, 1, MPI_INT, 0, 0, WORLD);
+    for (int done = 0; !done;) {
+        MPI_Request_get_status(request, &done, IGNORE);
+    }
+    MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    MPI_Request_free(&request);
+    MPI_Recv_init(in, 1, MPI_INT, 0, 0, WORLD, &request);
+    MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    MPI_Start(&request);
+    satisfy(request);
+    MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    return MPI_Finalize();
+}
+
+SCENARIO(abort_with_request)
+{
+    start();
+    receive(in, 1, MPI_INT);
+    return MPI_Abort(WORLD, 3);
+}
