@@ -146,7 +146,7 @@ static void start(struct requests *requests, struct request *request, const stru
     request->number =
         json_integer_value(json_array_get(json_object_get(call_details(call), "sequences"), position));
     request->active = true;
-    request->cancelled = false;
+    request->cancelled = request->wait_failed = false;
     g_queue_unlink(&requests->live, &request->link);
     g_queue_push_tail_link(&requests->live, &request->link);
 }
@@ -155,12 +155,14 @@ static void apply(struct requests *requests, const struct call *call)
 {
     bool all_known = false;
     g_autoptr(GPtrArray) given = requests_given(requests, call, &all_known);
-    for (guint i = 0; i < given->len && call_succeeded(call); i++) {
+    for (guint i = 0; i < given->len; i++) {
         struct request *request = given->pdata[i];
         if (!request) {
             continue;
         }
-        if (call_completes_request(call, i)) {
+        if (!call_succeeded(call)) {
+            request->wait_failed |= call_has_class(call, CLASS_COMPLETE);
+        } else if (call_completes_request(call, i)) {
             complete(requests, request);
         } else if (call_has_class(call, CLASS_NONBLOCKING)) {
             start(requests, request, call, i);

@@ -12,6 +12,7 @@ struct request {
     bool active;         /* started and not completed */
     bool cancelled;      /* MPI_Cancel was called, which need not work */
     bool maybe_done;     /* one that shared its handle has ended, and the two may have been confused */
+    bool wait_failed;    /* a wait or a test on it failed, which may have completed it */
     GList link;
 };
 
