@@ -70,4 +70,6 @@ mpi4py() {
     run ! grep -E 'FAILED|\(failed\)' hpccoutf.txt
     assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'MPI_Finalize' AND result = 0")" 4
     assert_equal "$(sql "SELECT sum(failures), sum(calls) > 100000 FROM site")" '0|1'
+    # Its latency test sends an empty token across a broadcast, which is a note.
+    p2ptrace check
 }

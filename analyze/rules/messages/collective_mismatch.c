@@ -14,12 +14,15 @@ struct camp {
     const struct turn *turn;
     const struct member *first;
     struct ranks ranks;
+    struct ranks
+        nccl_ranks; /* empty unless a process holds several members, which its rank cannot tell apart */
     int size;
 };
 
 static void free_camp(void *camp)
 {
     ranks_clear(&((struct camp *)camp)->ranks);
+    ranks_clear(&((struct camp *)camp)->nccl_ranks);
     g_free(camp);
 }
 
@@ -56,6 +59,9 @@ static GPtrArray *form_camps(const struct series *series, int64_t number)
         }
         struct camp *camp = camps->pdata[index];
         ranks_add(&camp->ranks, member->rank);
+        if (series->shares_process) {
+            ranks_add(&camp->nccl_ranks, member->nccl_rank);
+        }
         camp->size++;
     }
     g_ptr_array_sort(camps, compare_camps);
@@ -80,6 +86,13 @@ static struct finding *flag_ranks(const struct inquiry *inquiry, const struct qu
         finding->evidence_rank = call->rank;
     }
     return finding;
+}
+
+static char *describe_camp(const struct camp *camp)
+{
+    bool by_nccl = ranks_range_count(&camp->nccl_ranks) > 0;
+    g_autofree char *ranks = ranks_describe(by_nccl ? &camp->nccl_ranks : &camp->ranks);
+    return g_strconcat(by_nccl ? "NCCL " : "", ranks, NULL);
 }
 
 static char *describe_aspect(const struct collective *call, const char *aspect)
@@ -107,7 +120,7 @@ static void cite_camps(struct finding *finding, const struct series *series, con
                                                     : "their communicator";
     for (guint i = 0; i < MIN(camps->len, CAMPS_LISTED); i++) {
         const struct camp *camp = camps->pdata[i];
-        g_autofree char *who = ranks_describe(&camp->ranks);
+        g_autofree char *who = describe_camp(camp);
         finding_quote(finding, camp->turn->call, "collective %" PRId64 " on %s, as %s called it", number,
                       comm, who);
     }
@@ -130,8 +143,8 @@ static void advise_on_order(struct finding *finding)
 static void explain_difference(struct finding *finding, const struct series *series, const struct camp *odd,
                                const struct camp *usual, const char *aspect)
 {
-    g_autofree char *who = ranks_describe(&odd->ranks);
-    g_autofree char *others = ranks_describe(&usual->ranks);
+    g_autofree char *who = describe_camp(odd);
+    g_autofree char *others = describe_camp(usual);
     g_autofree char *theirs = describe_aspect(&odd->turn->collective, aspect);
     g_autofree char *norm = describe_aspect(&usual->turn->collective, aspect);
     bool other_function = strcmp(aspect, "function") == 0;

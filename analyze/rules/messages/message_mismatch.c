@@ -38,13 +38,15 @@ static int64_t count_unreceived(const struct route *route)
     return MAX(sent - route->received, 0);
 }
 
-static void explain_pair(struct finding *finding, const struct transfer *send, const struct transfer *receive)
+static void explain_pair(struct finding *finding, const struct route *route, const struct transfer *send,
+                         const struct transfer *receive)
 {
     g_autofree char *sent = block_describe(send->block);
     g_autofree char *expected = block_describe(receive->block);
     bool too_long = is_too_long(send, receive) && !transfer_is_nccl(send);
-    finding_say(finding, "rank %d sends %s, but rank %d's %s %s %s", send->call->rank, sent,
-                receive->call->rank, receive->call->name, too_long ? "has room for only" : "expects",
+    const char *rank = transfer_is_nccl(send) ? "NCCL rank" : "rank";
+    finding_say(finding, "%s %d sends %s, but %s %d's %s %s %s", rank, route->sender, sent, rank,
+                route->channel.peer, receive->call->name, too_long ? "has room for only" : "expects",
                 g_str_equal(sent, expected) ? "other types" : expected);
     finding_quote(finding, send->call, "the send");
     finding_quote(finding, receive->call, "the receive");
@@ -83,7 +85,7 @@ static void report_pair(const struct inquiry *inquiry, const struct route *route
     if (!finding) {
         return;
     }
-    explain_pair(finding, send, receive);
+    explain_pair(finding, route, send, receive);
     finding->explains_end = stopped_the_job(route, send, receive);
     if (unreceived) {
         finding_quote(

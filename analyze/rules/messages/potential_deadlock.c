@@ -22,10 +22,10 @@ static void explain(struct finding *finding, const GPtrArray *cycle)
     if (first->transfer) {
         finding_say(finding, "the run got past this %s only because MPI buffered the message",
                     first->call->name);
-        finding_advise(
-            finding,
-            "post the receive first with MPI_Irecv, or use MPI_Sendrecv; a larger message or another "
-            "MPI will hang here, as MPI_Ssend would");
+        finding_advise(finding, "post the receive first with MPI_Irecv, or use MPI_Sendrecv; %s",
+                       step_sends_nothing(first)
+                           ? "an empty message rarely waits, but MPI does not promise that"
+                           : "a larger message or another MPI can hang here, as MPI_Ssend would");
     } else {
         finding_say(finding, "the run got past this %s only because MPI let a rank leave a collective early",
                     first->call->name);
@@ -46,10 +46,12 @@ static void explain(struct finding *finding, const GPtrArray *cycle)
 
 static void report_cycle(const GPtrArray *cycle, const void *inquiry)
 {
-    struct quote call = *((const struct step *)cycle->pdata[0])->call;
+    const struct step *first = cycle->pdata[0];
+    enum severity severity = step_sends_nothing(first) ? SEVERITY_NOTE : SEVERITY_WARNING;
+    struct quote call = *first->call;
     for (guint i = 0; i < cycle->len; i++) {
         call.rank = ((const struct step *)cycle->pdata[i])->call->rank;
-        struct finding *finding = inquiry_flag(inquiry, &call, SEVERITY_WARNING, NULL);
+        struct finding *finding = inquiry_flag(inquiry, &call, severity, NULL);
         if (finding) {
             explain(finding, cycle);
         }
@@ -93,8 +95,8 @@ const struct rule potential_deadlock_rule = {
         "grows, or the MPI or the network changes. The calls that returned are replayed with nothing\n"
         "buffered, blocking and non-blocking alike. The finding shows the cycle of waits that then forms.\n"
         "\n"
-        "Severity: warning. Post receives first with `MPI_Irecv`, use `MPI_Sendrecv`, or put the calls in\n"
-        "one order on all ranks.\n"
+        "Severity: warning. A note if the message is empty, since it then needs no room. Post receives\n"
+        "first with `MPI_Irecv`, use `MPI_Sendrecv`, or put the calls in one order on all ranks.\n"
         "\n"
         "Stays quiet for:\n"
         "\n"

@@ -60,6 +60,17 @@ static bool may_be_buffered(const struct step *step)
            (transfer_sends(step->transfer) && !text_matches_any(step->transfer->call->name, synchronous));
 }
 
+bool step_sends_nothing(const struct step *step)
+{
+    return step->transfer && step->transfer->block.bytes == 0;
+}
+
+/* Equal for the steps of one line, but an empty message does not stand for the others. */
+static const char *kind_of(const struct step *step)
+{
+    return step->call->cause + step_sends_nothing(step);
+}
+
 static void play(struct stage *stage, struct player *player)
 {
     player->queued = false;
@@ -69,7 +80,7 @@ static void play(struct stage *stage, struct player *player)
         }
         if (!step->meeting->absent) {
             player->diverged &= step->transfer != NULL;
-        } else if (!g_hash_table_contains(player->buffered, step->call->cause) || !may_be_buffered(step)) {
+        } else if (!g_hash_table_contains(player->buffered, kind_of(step)) || !may_be_buffered(step)) {
             step->meeting->waiting = g_slist_prepend(step->meeting->waiting, player);
             return;
         }
@@ -106,14 +117,19 @@ static bool has_way_out(const struct step *step)
             table_get(awaited_by(step->player)->listening, (int64_t)transfer->channel.comm));
 }
 
-/* A send is likelier to be the mistake than the collective that it runs into. */
+/* An empty message is the surest to get through. Any send is likelier to be the mistake than a collective. */
+static int suspicion(const struct step *step)
+{
+    return step_sends_nothing(step) + (step->transfer != NULL);
+}
+
 static bool is_better_culprit(const struct step *step, const struct step *other)
 {
     if (!other) {
         return true;
     }
-    return !step->transfer == !other->transfer ? step->call->rank < other->call->rank
-                                               : step->transfer != NULL;
+    return suspicion(step) == suspicion(other) ? step->call->rank < other->call->rank
+                                               : suspicion(step) > suspicion(other);
 }
 
 /* Returns the step to let through. */
@@ -140,7 +156,7 @@ static const struct step *break_cycle(const GPtrArray *cycle, cycle_visitor *vis
         g_ptr_array_add(turned, cycle->pdata[(first + i) % cycle->len]);
     }
     visit(turned, data);
-    g_hash_table_add(culprit->player->buffered, (void *)culprit->call->cause);
+    g_hash_table_add(culprit->player->buffered, (void *)kind_of(culprit));
     return culprit;
 }
 

@@ -14,4 +14,6 @@ typedef void cycle_visitor(const GPtrArray *cycle, const void *data);
 /* Visits each deadlock, then buffers that rank's calls from that line and plays on. */
 void replay(struct script *script, cycle_visitor *visit, const void *data);
 
+bool step_sends_nothing(const struct step *step);
+
 #endif

@@ -51,7 +51,8 @@ static bool is_surely_pending(const struct inquiry *inquiry, const struct reques
 {
     const struct state *state = inquiry->process_state;
     const struct call *started = &request->started;
-    return !request->maybe_done && !(started->superseded_ns && started->superseded_ns <= call->start_ns) &&
+    return !request->maybe_done && !request->wait_failed &&
+           !(started->superseded_ns && started->superseded_ns <= call->start_ns) &&
            (intptr_t)table_get(state->seen_done, request->made.id) != started->id &&
            !process_may_lack_calls(inquiry->model->process, started->start_ns, call->start_ns);
 }

@@ -9,6 +9,16 @@ bool request_leak_applies(const struct model *model)
     return comms->finalize.finished || (in_session && triage_exited_well(model));
 }
 
+/* With MPI_PROC_NULL as its peer, it touches no buffer and is done at once. */
+static enum severity judge(const struct request *request)
+{
+    const struct payload *payload = request->made.payload;
+    if (payload->buffer_count == 1 && payload->buffers[0].access == ACCESS_NAMED) {
+        return SEVERITY_NOTE;
+    }
+    return request->cancelled ? SEVERITY_WARNING : SEVERITY_ERROR;
+}
+
 static void explain(const struct inquiry *inquiry, struct finding *finding, const struct request *request)
 {
     const struct call *made = &request->made;
@@ -47,12 +57,11 @@ static void check(const struct inquiry *inquiry)
     }
     for (const GList *link = model->requests.live.head; link; link = link->next) {
         const struct request *request = link->data;
-        if (!request->active) {
+        if (!request->active || request->wait_failed) {
             continue;
         }
         struct quote call = quote_cause(model, &request->started);
-        struct finding *finding =
-            inquiry_flag(inquiry, &call, request->cancelled ? SEVERITY_WARNING : SEVERITY_ERROR, NULL);
+        struct finding *finding = inquiry_flag(inquiry, &call, judge(request), NULL);
         if (finding) {
             explain(inquiry, finding, request);
         }
@@ -68,10 +77,11 @@ const struct rule request_leak_rule = {
         "The usual causes are a request variable that is overwritten, too low a count in `MPI_Waitall`,\n"
         "and an `MPI_Test` whose answer is ignored.\n"
         "\n"
-        "Severity: error. A warning if the request was cancelled, which still needs a wait.\n"
+        "Severity: error. A warning if the request was cancelled, which still needs a wait. A note if its\n"
+        "peer is `MPI_PROC_NULL`.\n"
         "\n"
-        "Stays quiet for requests given to `MPI_Request_free`, for inactive persistent requests, and for\n"
-        "a rank that was killed, aborted or is still running.\n",
+        "Stays quiet for requests given to `MPI_Request_free`, for inactive persistent requests, for\n"
+        "those whose wait failed, and for a rank that was killed, aborted or is still running.\n",
     .layers = LAYER_MPI_MATCHING,
     .check = check,
 };

@@ -65,8 +65,13 @@ static struct member *claim_member(struct series_table *table, const struct mode
     if (!member) {
         member = g_new0(struct member, 1);
         member->rank = model->process->rank;
+        member->nccl_rank = channel->tag;
         g_hash_table_insert(table->members, g_memdup2(channel, sizeof *channel), member);
-        g_ptr_array_add(claim_series(table, channel)->members, member);
+        struct series *series = claim_series(table, channel);
+        const struct member *previous =
+            series->members->len ? series->members->pdata[series->members->len - 1] : NULL;
+        series->shares_process |= series->nccl && previous && previous->rank == member->rank;
+        g_ptr_array_add(series->members, member);
     }
     return member;
 }

@@ -23,7 +23,8 @@ struct turn {
 };
 
 struct member {
-    int rank;             /* of its process */
+    int rank; /* of its process */
+    int nccl_rank;
     struct ranks numbers; /* of its calls that are on record */
     GHashTable *own; /* number -> struct turn, where that differs from the common one or did not succeed */
     int64_t count;
@@ -35,6 +36,7 @@ struct member {
 struct series {
     uint64_t comm;
     bool nccl;
+    bool shares_process;      /* two of its members are in one */
     const struct quote *made; /* null for MPI_COMM_WORLD, for NCCL, and if that is not on record */
     GHashTable *common;       /* number -> the first struct turn seen */
     GPtrArray *members;       /* of struct member */

@@ -11,7 +11,7 @@ static bool agree(const struct turn *left, const struct turn *right)
 
 static bool same_call(const struct turn *left, const struct turn *right)
 {
-    return agree(left, right) && left->call->cause == right->call->cause;
+    return agree(left, right) && left->call->place.frame.offset == right->call->place.frame.offset;
 }
 
 static bool runs_one_ahead(const struct series *series, const struct member *member,

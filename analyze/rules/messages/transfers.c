@@ -195,7 +195,7 @@ static void settle(const struct reading *now, const struct request *request, gui
         if (completes) {
             learn_outcome(call, transfer, position);
         }
-        if (completes || !call->finished) {
+        if (completes || !call_succeeded(call)) {
             end(now, transfer);
         }
     }

@@ -52,6 +52,8 @@ SCENARIO(need_buffering)
     MPI_Barrier(WORLD);
     send_across_barrier();
     leave_broadcast_early();
+    MPI_Send(out, 0, MPI_INT, (rank + 1) % size, 4, WORLD); /* EMPTY */
+    MPI_Recv(in, 0, MPI_INT, (rank + size - 1) % size, 4, WORLD, IGNORE);
     return MPI_Finalize();
 }
 

@@ -38,6 +38,7 @@ SCENARIO(leak_requests)
     MPI_Ssend(out, 1, MPI_INT, 0, 2, WORLD);
     MPI_Irecv(in + 2, 1, MPI_INT, 0, 3, WORLD, &request); /* CANCELLED */
     MPI_Cancel(&request);
+    MPI_Irecv(in + 3, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request); /* NOBODY */
     return MPI_Finalize();
 }
 
