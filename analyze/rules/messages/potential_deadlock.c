@@ -60,12 +60,12 @@ static void report_cycle(const GPtrArray *cycle, const void *inquiry)
 
 static void observe(const struct inquiry *inquiry, const struct call *call)
 {
-    script_observe(inquiry->job_state, inquiry->model, call);
+    replay_script_observe(inquiry->job_state, inquiry->model, call);
 }
 
 static void check(const struct inquiry *inquiry)
 {
-    script_end_process(inquiry->job_state, inquiry);
+    replay_script_end_process(inquiry->job_state, inquiry);
 }
 
 static bool collectives_disagree(const struct inquiry *inquiry)
@@ -106,7 +106,7 @@ const struct rule potential_deadlock_rule = {
         "- a cycle through a rank that communicates from several threads;\n"
         "- calls that come after dropped ones, and a job with a `collective-mismatch`.\n",
     .layers = LAYER_MPI_MATCHING,
-    .per_job = {sizeof(struct script), script_init, script_clear},
+    .per_job = {sizeof(struct replay_script), replay_script_init, replay_script_clear},
     .observe = observe,
     .check = check,
     .conclude = conclude,

@@ -160,10 +160,10 @@ static const struct step *break_cycle(const GPtrArray *cycle, cycle_visitor *vis
     return culprit;
 }
 
-void replay(struct script *script, cycle_visitor *visit, const void *data)
+void replay(struct replay_script *script, cycle_visitor *visit, const void *data)
 {
     struct stage stage = {0};
-    script_link(script);
+    replay_script_link(script);
     for (guint i = 0; i < script->players->len; i++) {
         wake(&stage, script->players->pdata[i]);
     }

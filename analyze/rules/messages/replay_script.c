@@ -1,4 +1,4 @@
-#include "analyze/rules/messages/script.h"
+#include "analyze/rules/messages/replay_script.h"
 
 #include "analyze/base/table.h"
 #include "analyze/base/text.h"
@@ -22,9 +22,9 @@ static void free_meeting(void *meeting)
     g_free(meeting);
 }
 
-void script_init(void *script)
+void replay_script_init(void *script)
 {
-    struct script *self = script;
+    struct replay_script *self = script;
     routes_init(&self->routes);
     self->players = g_ptr_array_new_with_free_func(free_player);
     self->meetings = g_ptr_array_new_with_free_func(free_meeting);
@@ -33,9 +33,9 @@ void script_init(void *script)
     self->by_request = table_new(NULL);
 }
 
-void script_clear(void *script)
+void replay_script_clear(void *script)
 {
-    struct script *self = script;
+    struct replay_script *self = script;
     g_hash_table_unref(self->by_request);
     g_hash_table_unref(self->collectives);
     g_ptr_array_unref(self->meetings);
@@ -43,7 +43,7 @@ void script_clear(void *script)
     routes_clear(&self->routes);
 }
 
-static struct meeting *claim_meeting(struct script *script, GHashTable *table, int64_t key)
+static struct meeting *claim_meeting(struct replay_script *script, GHashTable *table, int64_t key)
 {
     struct meeting *meeting = table_get(table, key);
     if (!meeting) {
@@ -54,7 +54,7 @@ static struct meeting *claim_meeting(struct script *script, GHashTable *table, i
     return meeting;
 }
 
-static void add_step(struct script *script, const struct model *model, const struct call *call,
+static void add_step(struct replay_script *script, const struct model *model, const struct call *call,
                      struct step step)
 {
     if (!script->player) {
@@ -77,7 +77,8 @@ static bool waits_for_any(const struct call *call)
     return call_has_class(call, CLASS_POLL) || call_is(call, "MPI_Waitany") || call_is(call, "MPI_Waitsome");
 }
 
-static void observe_transfers(struct script *script, const struct model *model, const struct call *call)
+static void observe_transfers(struct replay_script *script, const struct model *model,
+                              const struct call *call)
 {
     static const char *const buffered[] = {"MPI_Bsend*", "MPI_Ibsend", NULL};
     const struct postings *postings = &script->routes.postings;
@@ -101,7 +102,7 @@ static void observe_transfers(struct script *script, const struct model *model, 
 }
 
 struct collective_reading {
-    struct script *script;
+    struct replay_script *script;
     const struct model *model;
     const struct call *call;
 };
@@ -110,7 +111,7 @@ struct collective_reading {
 static void post_collective(const struct operation *operation, void *data)
 {
     const struct collective_reading *now = data;
-    struct script *script = now->script;
+    struct replay_script *script = now->script;
     const struct call *made = operation->call;
     if (!call_has_class(made, CLASS_COLLECTIVE) || call_has_class(made, CLASS_NEIGHBOR)) {
         return;
@@ -131,7 +132,8 @@ static void post_collective(const struct operation *operation, void *data)
     }
 }
 
-static void complete_collectives(struct script *script, const struct model *model, const struct call *call)
+static void complete_collectives(struct replay_script *script, const struct model *model,
+                                 const struct call *call)
 {
     bool all_known = false;
     g_autoptr(GPtrArray) given = requests_given(&model->requests, call, &all_known);
@@ -148,7 +150,7 @@ static void complete_collectives(struct script *script, const struct model *mode
     }
 }
 
-void script_observe(struct script *script, const struct model *model, const struct call *call)
+void replay_script_observe(struct replay_script *script, const struct model *model, const struct call *call)
 {
     if (call->site->api != API_MPI) {
         return;
@@ -172,7 +174,7 @@ void script_observe(struct script *script, const struct model *model, const stru
         (call_is(call, "MPI_Probe") && (call_string(call, "source") || call_string(call, "tag")));
 }
 
-void script_end_process(struct script *script, const struct inquiry *inquiry)
+void replay_script_end_process(struct replay_script *script, const struct inquiry *inquiry)
 {
     if (script->step_count >= MOST_STEPS) {
         inquiry_omit(inquiry, "the job has more posts and waits than the 8 million that are replayed");
@@ -187,7 +189,7 @@ void script_end_process(struct script *script, const struct inquiry *inquiry)
     routes_end_process(&script->routes, inquiry);
 }
 
-void script_link(struct script *script)
+void replay_script_link(struct replay_script *script)
 {
     g_autoptr(GHashTable) by_send = table_new(NULL);
     routes_match(&script->routes);

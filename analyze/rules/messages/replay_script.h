@@ -1,6 +1,6 @@
 /* What each rank posted and waited for, in order, for a replay. */
-#ifndef P2PTRACE_ANALYZE_SCRIPT_H
-#define P2PTRACE_ANALYZE_SCRIPT_H
+#ifndef P2PTRACE_ANALYZE_REPLAY_SCRIPT_H
+#define P2PTRACE_ANALYZE_REPLAY_SCRIPT_H
 
 #include "analyze/rules/messages/routes.h"
 
@@ -32,7 +32,7 @@ struct player {
     GHashTable *buffered;  /* the set of causes that have been reported, and so no longer wait */
 };
 
-struct script {
+struct replay_script {
     struct routes routes;
     GPtrArray *players;
     GPtrArray *meetings;
@@ -47,12 +47,12 @@ struct script {
     bool probed; /* since the last receive */
 };
 
-void script_init(void *script);
-void script_clear(void *script);
-void script_observe(struct script *script, const struct model *model, const struct call *call);
-void script_end_process(struct script *script, const struct inquiry *inquiry);
+void replay_script_init(void *script);
+void replay_script_clear(void *script);
+void replay_script_observe(struct replay_script *script, const struct model *model, const struct call *call);
+void replay_script_end_process(struct replay_script *script, const struct inquiry *inquiry);
 
 /* After the last process: joins the steps that meet. */
-void script_link(struct script *script);
+void replay_script_link(struct replay_script *script);
 
 #endif
