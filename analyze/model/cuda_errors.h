@@ -23,6 +23,8 @@ enum cuda_error {
     CUDA_TOO_MANY_PEERS = 711,
     CUDA_ALREADY_REGISTERED = 712,
     CUDA_NOT_REGISTERED = 713,
+    CUDA_NOT_PERMITTED = 800,
+    CUDA_NOT_SUPPORTED = 801,
 };
 
 bool call_is_cuda(const struct call *call);

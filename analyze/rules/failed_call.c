@@ -235,6 +235,7 @@ const struct rule failed_call_rule = {
         "- errors during exit;\n"
         "- queries that the runtime or a library makes for itself;\n"
         "- queries that answer with an error, such as `cuPointerGetAttribute` on host memory;\n"
+        "- a refused `cuMemCreate` that asks for a fabric handle, which is how PyTorch looks for one;\n"
         "- `cudaGetLastError` repeating an error, and `MPI_Abort` after one that is reported.\n",
     .layers = LAYER_ANY,
     .check = check,

@@ -3,6 +3,8 @@
 #include "analyze/base/text.h"
 #include "analyze/model/cuda_errors.h"
 
+#include <string.h>
+
 bool triage_exited_well(const struct model *model)
 {
     return model->process->exit_ns && model->process->exit_code == 0;
@@ -47,16 +49,29 @@ static bool is_probe(const struct model *model, const struct call *call)
     if (origin == ORIGIN_PROGRAM || !call_is_cuda(call) || call_returned_sticky_error(call)) {
         return false;
     }
+    /* The runtime learns from this error that it has to set up a context, and then calls again. */
+    if (origin == ORIGIN_UNSEEN_RUNTIME && (call_returned_cuda_error(call, CUDA_INVALID_CONTEXT) ||
+                                            call_returned_cuda_error(call, CUDA_CONTEXT_DESTROYED))) {
+        return true;
+    }
     /* Libraries try to start CUDA in programs that never wanted a GPU. */
     return call_has_class(call, CLASS_QUERY | CLASS_LAST_ERROR) ||
            (origin == ORIGIN_LIBRARY && call_has_class(call, CLASS_LIFECYCLE));
+}
+
+/* PyTorch tries this to learn whether the node can share memory over a fabric. */
+static bool tries_fabric(const struct call *call)
+{
+    return call_is(call, "cuMemCreate") && strstr(call->payload->args_text, "HANDLE_TYPE_FABRIC") &&
+           (call_returned_cuda_error(call, CUDA_NOT_PERMITTED) ||
+            call_returned_cuda_error(call, CUDA_NOT_SUPPORTED));
 }
 
 static bool is_healthy(const struct model *model, const struct call *call)
 {
     return call_returned_cuda_error(call, CUDA_PEER_ALREADY_ENABLED) ||
            call_returned_cuda_error(call, CUDA_NOT_READY) || call_returned_cuda_error(call, CUDA_UNLOADING) ||
-           is_an_answer(call) || is_probe(model, call) ||
+           is_an_answer(call) || tries_fabric(call) || is_probe(model, call) ||
            (call->finished && model_place(model, call).during_exit);
 }
 
