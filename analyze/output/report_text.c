@@ -151,7 +151,7 @@ static GString *describe_rules(const struct printer *printer, const GPtrArray *r
     }
     GString *text = g_string_new(NULL);
     if (rules->len > RULES_LISTED && !printer->everything) {
-        g_string_printf(text, "%u rules (--all names them)", rules->len);
+        g_string_printf(text, "%u rules (see --all)", rules->len);
         return text;
     }
     for (guint i = 0; i < rules->len; i++) {

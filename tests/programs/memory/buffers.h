@@ -1,0 +1,40 @@
+/* What the scenarios share. Those in buffers.c and errors.c also run on a real GPU. */
+#ifndef P2PTRACE_TESTS_MEMORY_BUFFERS_H
+#define P2PTRACE_TESTS_MEMORY_BUFFERS_H
+
+#include "../rules/scenario.h"
+
+#include <cuda_runtime.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BYTES ((size_t)1024)
+
+/* So that a look-alike cannot be quiet merely because it did not work. */
+#define MUST(call) must((call) == 0, #call)
+
+static inline void must(int worked, const char *text)
+{
+    if (!worked) {
+        fprintf(stderr, "failed: %s\n", text);
+        exit(9);
+    }
+}
+
+static inline char *on_gpu(size_t bytes)
+{
+    void *memory = NULL;
+    MUST(cudaMalloc(&memory, bytes)); /* ON_GPU */
+    return (char *)memory;
+}
+
+/* From buffers.c: an address that CUDA had allocated and freed. */
+char *freed_and_now_on_host(void);
+
+/* From the simulator's contexts.c, or from tests/gpu/memory.cu. */
+void launch_idle(cudaStream_t stream);
+
+/* From library.c, which is built under a vendor's name. */
+void library_misuse_memory(void);
+
+#endif
