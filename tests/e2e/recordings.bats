@@ -14,7 +14,7 @@ unpack() {
 
 @test "healthy programs have no finding" {
     local name trace
-    for name in workload-static offload nccl mpi-device; do
+    for name in workload-static offload nccl mpi-device cupy; do
         unpack "$name"
         for trace in "$name/raw" "$name/merged.db"; do
             run -0 p2ptrace check --json "$trace"
@@ -37,6 +37,20 @@ unpack() {
     assert_equal "$(findings mistakes-no-cupti/merged.db)" "peer-enable-wrong-device:10"
     run -1 p2ptrace check mistakes-no-cupti/merged.db
     assert_contains "$output" "P2PTRACE_CUPTI is off"
+}
+
+@test "a halo exchange over UCX, beside a kernel on the same array, has only a note" {
+    unpack halo-direct
+    run -0 p2ptrace check --json halo-direct/merged.db
+    assert_equal "$(jq -c '[.findings[] | .severity, .rule], .not_checked' <<<"$output" | xargs)" \
+        "[note,mpi-before-stream-sync] []"
+}
+
+@test "a halo exchange that sends too early, and one that resets the device under MPI" {
+    unpack halo-hasty
+    assert_equal "$(findings halo-hasty/merged.db)" mpi-before-stream-sync:94
+    unpack halo-restarted
+    assert_equal "$(findings halo-restarted/merged.db)" mpi-context-mismatch:96
 }
 
 @test "a launch is shown with its kernel, at the line of the <<<>>>" {

@@ -11,6 +11,17 @@ setup() {
     ulimit -c 0
 }
 
+stop_waiting() {
+    [ -n "${waiting-}" ] || return 0
+    kill -KILL "$waiting"
+    wait "$waiting" || true
+    waiting=
+}
+
+teardown() {
+    stop_waiting
+}
+
 # launch RANKS SCENARIO [RUNTIME [MPI]]: the scenario may fail but must exist. Static means driver calls alone.
 launch() {
     local runtime=${3:-shared} mpi=${4:-mpich}
@@ -121,6 +132,18 @@ assert_stream_order() {
     assert_equal "$(report '.findings[] | select(.rule == "device-buffer-unsupported") | .severity')" note
 }
 
+@test "unsupported: a first transfer is a note while it runs, and a warning if it never ends" {
+    local severity='.findings[] | select(.rule == "device-buffer-unsupported") | .severity' running
+    STAGING_DENIED=1 P2PTRACE_STALL=0 UCX_TLS=self LD_PRELOAD=$BUILD/libp2ptrace.so "$BUILD/tests/gpu-mpi/shared-mpich" wait_for_ever 3>&- &
+    waiting=$!
+    until p2ptrace show 2>&1 | grep -q MPI_Recv; do
+        kill -0 $waiting
+    done
+    running=$(report "$severity")
+    stop_waiting
+    assert_equal "$running $(report "$severity")" "note warning"
+}
+
 @test "unsupported: quiet for pinned and managed memory, nothing to move, and ignored arguments" {
     STAGING_DENIED=1 launch 2 harmless_buffers shared openmpi
     assert_equal "$(grep -c '^done' <<<"$output")" 2
@@ -175,9 +198,15 @@ assert_stream_order() {
     assert_only error mpi-context-mismatch contexts.c SEND "no CUDA context" "call cudaSetDevice on this thread"
 }
 
-@test "context: only a warning without a CUDA error to show" {
+@test "context: MPI turns a call down with no CUDA error to show" {
     launch 1 rejected_elsewhere
-    assert_contains "$(report '.findings[] | "\(.severity) \(.rule)"')" "warning mpi-context-mismatch"
+    assert_only error mpi-context-mismatch contexts.c SEND "on device 1" "MPI started on device 0"
+}
+
+@test "context: not blamed for a probe in MPI_Init" {
+    launch 1 rejected_after_a_probe
+    assert_equal "$(sql "SELECT name FROM calls WHERE result = 201")" cuEventCreate
+    assert_findings error failed-call
 }
 
 @test "context: quiet for a late choice, a context put back, several contexts, and a last reset" {

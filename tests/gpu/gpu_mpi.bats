@@ -25,7 +25,6 @@ assert_right_and_quiet() {
     exchange ob1 static packed
     assert_right_and_quiet
     assert_nothing_to_report
-    keep_recording halo-packed
     exchange ucx per-thread packed
     assert_right_and_quiet
 }
@@ -56,8 +55,8 @@ assert_right_and_quiet() {
     ompi_info --parsable --all | grep -q 'mpi_built_with_cuda_support:value:false' ||
         skip "the system's Open MPI is not one without CUDA"
     ulimit -c 0
-    run traced on_mpi openmpi 2 "$BUILD/gpu/halo-unaware" packed
+    # Otherwise its launcher wants ssh, even on one node.
+    OMPI_MCA_plm=isolated run traced on_mpi openmpi 2 "$BUILD/gpu/halo-unaware" packed
     [ "$status" -ne 0 ]
-    keep_recording halo-unaware
     assert_equal "$(alarms | cut -d: -f1,2,4-)" "error:device-buffer-unsupported"
 }

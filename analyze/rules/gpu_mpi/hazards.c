@@ -1,6 +1,7 @@
 #include "analyze/rules/gpu_mpi/hazards.h"
 
 #include "analyze/base/table.h"
+#include "analyze/rules/messages/footprint.h"
 #include "analyze/symbols/names.h"
 
 #include <string.h>
@@ -14,13 +15,7 @@ struct use {
     struct work *work;
     struct call call;
     const struct buffer *buffer;
-    bool writes;
-};
-
-struct span {
-    uint64_t first;
-    uint64_t last;
-    bool solid; /* it touches every byte; otherwise only these two are sure */
+    bool is_const; /* of a kernel's pointer */
 };
 
 static void free_use(void *use)
@@ -36,24 +31,32 @@ static void free_uses(void *uses)
 
 void hazards_init(void *hazards)
 {
-    ((struct hazards *)hazards)->by_allocation = table_new(free_uses);
+    *(struct hazards *)hazards =
+        (struct hazards){.by_allocation = table_new(free_uses), .verdicts = table_new(NULL)};
 }
 
 void hazards_clear(void *hazards)
 {
     g_hash_table_unref(((struct hazards *)hazards)->by_allocation);
+    g_hash_table_unref(((struct hazards *)hazards)->verdicts);
 }
 
 /* A kernel's pointers are named "arg2", or "arg2+8" inside a struct. */
-static bool may_write(const struct work *work, const struct buffer *buffer)
+static bool is_const(const struct work *kernel, const struct buffer *buffer)
 {
-    if (work->kind != WORK_KERNEL) {
-        return buffer->access != ACCESS_READ;
-    }
     guint64 parameter = 0;
-    return !g_str_has_prefix(buffer->role, "arg") ||
-           !g_ascii_string_to_unsigned(buffer->role + strlen("arg"), 10, 0, G_MAXINT, &parameter, NULL) ||
-           !name_has_const_pointer(work_name(work), (int)parameter);
+    return g_str_has_prefix(buffer->role, "arg") &&
+           g_ascii_string_to_unsigned(buffer->role + strlen("arg"), 10, 0, G_MAXINT, &parameter, NULL) &&
+           name_has_const_pointer(work_name(kernel), (int)parameter);
+}
+
+static bool recall_const(struct hazards *hazards, const struct work *kernel, const struct buffer *buffer)
+{
+    if (!g_hash_table_contains(hazards->verdicts, buffer)) {
+        g_hash_table_insert(hazards->verdicts, (void *)buffer,
+                            is_const(kernel, buffer) ? (void *)buffer : NULL);
+    }
+    return g_hash_table_lookup(hazards->verdicts, buffer) != NULL;
 }
 
 /* Pageable memory has no allocation, and a copy is done with it on return. */
@@ -61,8 +64,7 @@ static void add_uses(struct hazards *hazards, struct work *work, const struct ca
 {
     for (int i = 0; i < call->payload->buffer_count; i++) {
         const struct buffer *buffer = &call->payload->buffers[i];
-        if (!buffer->allocation ||
-            (work->kind != WORK_KERNEL && (buffer->bytes <= 0 || buffer->access == ACCESS_NAMED))) {
+        if (!buffer->allocation) {
             continue;
         }
         GQueue *uses = table_get(hazards->by_allocation, (int64_t)buffer->allocation);
@@ -70,7 +72,9 @@ static void add_uses(struct hazards *hazards, struct work *work, const struct ca
             uses = g_queue_new();
             table_set(hazards->by_allocation, (int64_t)buffer->allocation, uses);
         }
-        struct use use = {.call = *call, .buffer = buffer, .writes = may_write(work, buffer)};
+        struct use use = {.call = *call,
+                          .buffer = buffer,
+                          .is_const = work->kind == WORK_KERNEL && recall_const(hazards, work, buffer)};
         work_hold(&use.work, work);
         g_queue_push_head(uses, g_memdup2(&use, sizeof use));
         if (uses->length > MOST_USES) {
@@ -104,49 +108,19 @@ static void catch_up(struct hazards *hazards, const struct streams *streams, con
     hazards->indexed = now->id;
 }
 
-/* Where a call has two buffers, the keys for each begin as its name does: sendbuf, sendtype, send_bytes. */
-static bool message_is_solid(const struct call *call, const struct buffer *buffer)
-{
-    g_autofree char *side = g_strndup(buffer->role, strcspn(buffer->role, "_b"));
-    g_autofree char *bytes = g_strconcat(side, "_bytes", NULL);
-    g_autofree char *type = g_strconcat(side, "type", NULL);
-    g_autofree char *count = g_strconcat(side, "count", NULL);
-    bool plain_blocks = call_string(call, type) && g_str_has_prefix(call_string(call, type), "MPI_") &&
-                        call_int(call, count, 0) > 0;
-    return plain_blocks || detail_int(call, bytes, detail_int(call, "bytes", 0)) == buffer->bytes;
-}
-
-static struct span span_of(const struct buffer *buffer, bool solid)
-{
-    return (struct span){buffer->address, buffer->address + (uint64_t)buffer->bytes - 1, solid};
-}
-
-static bool surely_touches(struct span span, uint64_t address)
-{
-    return address == span.first || address == span.last ||
-           (span.solid && span.first < address && address < span.last);
-}
-
-/* False if the two cannot meet. */
+/* False if the two cannot clash. */
 static bool judge(const struct use *use, const struct call *posted, const struct buffer *buffer,
-                  enum severity *severity)
+                  bool is_whole, enum severity *severity)
 {
     if (use->work->kind == WORK_KERNEL) {
-        bool whole = buffer->address == buffer->allocation && buffer->bytes >= buffer->allocation_bytes &&
-                     message_is_solid(posted, buffer);
-        *severity = whole ? SEVERITY_WARNING : SEVERITY_NOTE;
-        return true;
+        *severity = is_whole ? SEVERITY_WARNING : SEVERITY_NOTE;
+        return !use->is_const || buffer->access != ACCESS_READ;
     }
-    const char *name = use->call.site->name;
-    struct span theirs = span_of(use->buffer, !strstr(name, "2D") && !strstr(name, "3D"));
-    struct span ours = span_of(buffer, false);
-    if (theirs.last < ours.first || ours.last < theirs.first) {
+    if (!footprints_may_clash(use->buffer, buffer)) {
         return false;
     }
-    ours.solid = message_is_solid(posted, buffer);
-    bool proved = surely_touches(ours, theirs.first) || surely_touches(ours, theirs.last) ||
-                  surely_touches(theirs, ours.first) || surely_touches(theirs, ours.last);
-    *severity = proved ? SEVERITY_ERROR : SEVERITY_NOTE;
+    *severity =
+        footprints_share_a_byte(&use->call, use->buffer, posted, buffer) ? SEVERITY_ERROR : SEVERITY_NOTE;
     return true;
 }
 
@@ -162,7 +136,12 @@ struct hazard hazards_find(struct hazards *hazards, const struct model *model, c
     struct hazard gravest = {0};
     catch_up(hazards, &model->streams, now);
     GQueue *uses = table_get(hazards->by_allocation, (int64_t)buffer->allocation);
-    for (GList *link = uses ? uses->head : NULL; link;) {
+    if (!uses || uses->length == 0) {
+        return gravest;
+    }
+    bool is_whole = buffer->address == buffer->allocation && buffer->bytes >= buffer->allocation_bytes &&
+                    footprint_is_dense(posted, buffer);
+    for (GList *link = uses->head; link && gravest.severity < SEVERITY_ERROR;) {
         struct use *use = link->data;
         GList *own = link;
         link = link->next;
@@ -170,9 +149,8 @@ struct hazard hazards_find(struct hazards *hazards, const struct model *model, c
         if (may_be_over(model, use, now)) {
             g_queue_delete_link(uses, own);
             free_use(use);
-        } else if ((use->writes || buffer->access != ACCESS_READ) &&
-                   (!gravest.work || gravest.severity < SEVERITY_ERROR) &&
-                   judge(use, posted, buffer, &severity) && (!gravest.work || severity > gravest.severity)) {
+        } else if (judge(use, posted, buffer, is_whole, &severity) &&
+                   (!gravest.work || severity > gravest.severity)) {
             gravest = (struct hazard){severity, use->work, &use->call, use->buffer};
         }
     }

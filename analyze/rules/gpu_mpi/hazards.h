@@ -8,6 +8,7 @@
 /* The model's pending work, indexed by the allocations that it names. */
 struct hazards {
     GHashTable *by_allocation; /* queues of the latest uses */
+    GHashTable *verdicts;      /* a kernel's struct buffer -> itself if it is a pointer to const, else null */
     int64_t indexed;           /* the id of the last call that it covers */
 };
 

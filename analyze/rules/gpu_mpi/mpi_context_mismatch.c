@@ -41,10 +41,10 @@ static bool destroys(const struct call *call, const struct state *state)
     return call_int(call, "dev", call->payload->device) == state->device;
 }
 
-/* A query's 201 only says that the thread has no context yet. */
+/* UCX finds out with these whether the thread has a context yet. */
 static bool is_context_error(const struct call *call)
 {
-    static const char *const probes[] = {"cuCtxGet*", "cuPointerGetAttribute*", NULL};
+    static const char *const probes[] = {"cuCtx*", "cuPointerGetAttribute*", NULL};
     return (call_returned_cuda_error(call, CUDA_INVALID_CONTEXT) ||
             call_returned_cuda_error(call, CUDA_INVALID_HANDLE) ||
             call_returned_cuda_error(call, CUDA_CONTEXT_DESTROYED)) &&
@@ -54,14 +54,15 @@ static bool is_context_error(const struct call *call)
 static bool is_astray(const struct state *state, const struct call *mpi)
 {
     bool after_end = state->destroyed.site && state->destroyed.id < mpi->id;
-    return state->context && (after_end || mpi->payload->context != state->context);
+    bool lacks_context = !mpi->payload->context && state->transfers.count > 0;
+    return state->context ? after_end || mpi->payload->context != state->context : lacks_context;
 }
 
 static void observe_inner(struct state *state, const struct model *model, const struct call *call)
 {
     static const char *const bound_objects[] = {"*StreamCreate*", "*EventCreate*", NULL};
     const struct call *mpi = outermost_call(model, call);
-    if (is_context_error(call) && (is_astray(state, mpi) || !call->payload->context)) {
+    if (is_context_error(call) && is_astray(state, mpi)) {
         transfers_add_setback(&state->transfers, model, call);
     } else if (!state->settled && call_succeeded(call) && text_matches_any(call->site->name, bound_objects)) {
         state->settled = true;
@@ -109,7 +110,7 @@ static void explain(const struct inquiry *inquiry, struct finding *finding, cons
                     name, victim->payload->device);
     }
     cite_victim(inquiry, finding, victim);
-    if (inner) {
+    if (inner->site) {
         finding_cite(inquiry, finding, inner, "inside MPI");
     }
     if (state->context) {
@@ -122,29 +123,28 @@ static void explain(const struct inquiry *inquiry, struct finding *finding, cons
     finding_advise(finding, "%s", advice);
 }
 
-/* With no CUDA error to point at the context, a breakdown in the wrong one is only suspect. */
+/* A stale handle can also crash the driver, and MPI can turn a call down without asking CUDA. */
 static struct outcome judge_by_circumstance(const struct model *model, const struct state *state)
 {
     const struct call *broken = &state->transfers.broken;
-    bool suspect = broken->site && is_astray(state, broken) && call_broke_down(model, broken) &&
+    bool suspect = broken->site && call_broke_down(model, broken) &&
                    g_strcmp0(reader_property(model->reader, "mpi.cuda_aware"), "no") != 0 &&
                    !process_may_lack_calls(model->process, 0, broken->start_ns);
-    if (!suspect) {
-        return (struct outcome){SEVERITY_NOTE, NULL};
-    }
-    bool after_end = state->settled && state->destroyed.site && state->destroyed.id < broken->id;
-    return (struct outcome){after_end ? SEVERITY_ERROR : SEVERITY_WARNING, broken};
+    return (struct outcome){SEVERITY_ERROR, suspect ? broken : NULL};
 }
 
 static void check(const struct inquiry *inquiry)
 {
     const struct model *model = inquiry->model;
     const struct state *state = inquiry->process_state;
-    const struct call *inner = state->transfers.setbacks ? &state->transfers.setback : NULL;
+    const struct call *inner = &state->transfers.setback;
     struct outcome outcome =
-        inner ? transfers_outcome(&state->transfers, model) : judge_by_circumstance(model, state);
-    if (!outcome.victim || was_explained(model, outcome.victim)) {
+        inner->site ? transfers_outcome(&state->transfers, model) : judge_by_circumstance(model, state);
+    if (!outcome.victim || !is_astray(state, outcome.victim) || was_explained(model, outcome.victim)) {
         return;
+    }
+    if (!inner->site && !outcome.victim->finished) {
+        inner = &((const struct thread *)table_get(model->threads.by_id, outcome.victim->thread))->open_cuda;
     }
     struct finding **only = inquiry->job_state;
     if (flag_once(inquiry, only, outcome.victim, outcome.severity, 1)) {
@@ -164,10 +164,9 @@ const struct rule mpi_context_mismatch_rule = {
         "\n"
         "- An MPI call returns with another context current than the one that it was called in. It is\n"
         "  a warning if the program then works in that context, and a note if it first selects again.\n"
-        "- An MPI call fails, crashes or never returns in a context other than MPI's, on a thread with\n"
-        "  none, or after MPI's was destroyed, as by `cudaDeviceReset`. It is an error if a CUDA call\n"
-        "  inside MPI rejected the context or a handle, or if MPI had made streams or events in the\n"
-        "  destroyed context. It is a warning for a stall, and when only the circumstances point there.\n"
+        "- An MPI call fails or ends the process in a context other than MPI's, on a thread with\n"
+        "  none, or after MPI's was destroyed, as by `cudaDeviceReset`. That is an error. A call that only\n"
+        "  stalls is a warning, and counts only if a CUDA call inside MPI rejected the context or a handle.\n"
         "\n"
         "Stays quiet for choosing the device after `MPI_Init`, for an MPI that puts the context back,\n"
         "for calls that work in several contexts, and for errors that name a bad argument.\n"

@@ -1,6 +1,6 @@
 /* How a process's transfers of GPU memory through MPI, or through NCCL, have fared. */
-#ifndef P2PTRACE_ANALYZE_TRANSFERS_H
-#define P2PTRACE_ANALYZE_TRANSFERS_H
+#ifndef P2PTRACE_ANALYZE_GPU_MPI_TRANSFERS_H
+#define P2PTRACE_ANALYZE_GPU_MPI_TRANSFERS_H
 
 #include "analyze/rules/triage.h"
 

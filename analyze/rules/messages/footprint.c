@@ -42,7 +42,7 @@ static bool is_dense_for_mpi(const struct call *call, const struct buffer *buffe
                                       !text_matches_any(call->site->name, varied));
 }
 
-static bool is_dense(const struct call *call, const struct buffer *buffer)
+bool footprint_is_dense(const struct call *call, const struct buffer *buffer)
 {
     return call->site->api == API_MPI ? is_dense_for_mpi(call, buffer)
                                       : !strstr(call->site->name, "2D") && !strstr(call->site->name, "3D");
@@ -59,6 +59,6 @@ bool footprints_share_a_byte(const struct call *left_call, const struct buffer *
                              const struct call *right_call, const struct buffer *right)
 {
     return left->address == right->address || last_byte(left) == last_byte(right) ||
-           (holds_an_end(left, right) && is_dense(left_call, left)) ||
-           (holds_an_end(right, left) && is_dense(right_call, right));
+           (holds_an_end(left, right) && footprint_is_dense(left_call, left)) ||
+           (holds_an_end(right, left) && footprint_is_dense(right_call, right));
 }

@@ -87,6 +87,15 @@ SCENARIO(rejected_elsewhere)
     return MPI_Finalize();
 }
 
+SCENARIO(rejected_after_a_probe)
+{
+    staging.probes = staging.rejects = true;
+    start_mpi();
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    send_to_self(device_memory());
+    return MPI_Finalize();
+}
+
 static void *send_from_thread(void *data)
 {
     send_to_self(data);

@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <stdlib.h>
 
-int MPIX_Query_cuda_support(void);
+int MPIX_Query_cuda_support(void); /* NOLINT(readability-redundant-declaration): only MPICH has it in mpi.h */
 
 struct staging staging;
 
@@ -113,6 +113,11 @@ static void wander(void)
 
 int MPI_Init(int *argc, char ***argv)
 {
+    if (staging.probes) {
+        CUevent event = NULL;
+        cuInit(0);
+        cuEventCreate(&event, 0);
+    }
     wander();
     return PMPI_Init(argc, argv);
 }

@@ -11,6 +11,7 @@ struct staging {
         IPC_NEEDED,
     } ipc;
     bool rejects;     /* it fails on GPU memory without asking CUDA to do anything */
+    bool probes;      /* as in UCX, MPI_Init makes a call that needs a context */
     bool wanders;     /* MPI_Init and MPI_Barrier make device 0 current */
     bool comes_back;  /* and then restore the context */
     bool nccl_thread; /* the NCCL stand-in exports memory on a thread of its own */

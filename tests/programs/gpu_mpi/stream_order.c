@@ -270,7 +270,7 @@ static void persistent_requests(void)
     MPI_Send_init(pinned, BYTES, MPI_BYTE, 0, 0, MPI_COMM_SELF, &request); /* QUIET */
     MPI_Start(&request);                                                   /* ERROR */
     MPI_Recv(pageable, BYTES, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(*MPI-Checker): it does not know MPI_Start */
     MPI_Request_free(&request);
 }
 

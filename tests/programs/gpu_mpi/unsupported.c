@@ -43,6 +43,12 @@ SCENARIO(bad_tag)
     return MPI_Finalize();
 }
 
+SCENARIO(wait_for_ever)
+{
+    start_mpi();
+    return MPI_Recv(device_memory(), BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 SCENARIO(crash_elsewhere)
 {
     start_mpi();
