@@ -25,6 +25,33 @@ struct block block_received(const struct call *call)
     return read_block(call, "recv_bytes", "recv_signature");
 }
 
+static uint64_t length_of(const json_t *shape, const char *runtime_name, const char *driver_name)
+{
+    const json_t *length = json_object_get(shape, runtime_name);
+    length = length ? length : json_object_get(shape, driver_name);
+    return length ? (uint64_t)json_integer_value(length) : 1;
+}
+
+int64_t block_copied_bytes(const struct call *call, int64_t span)
+{
+    const json_t *args = call_args(call);
+    const json_t *shapes[] = {args, json_object_get(args, "extent"),
+                              json_object_get(json_object_get(args, "p"), "extent"),
+                              json_object_get(args, "pCopy")};
+    const char *fill = strstr(call->site->name, "MemsetD2D"); /* its width counts elements of so many bits */
+    uint64_t bytes = (uint64_t)MAX(span, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        if (fill || json_object_get(shapes[i], "width") || json_object_get(shapes[i], "WidthInBytes")) {
+            uint64_t row = fill ? length_of(args, "width", "Width") *
+                                      g_ascii_strtoull(fill + strlen("MemsetD2D"), NULL, 10) / 8
+                                : length_of(shapes[i], "width", "WidthInBytes");
+            return (int64_t)MIN(bytes, row * length_of(shapes[i], "height", "Height") *
+                                           length_of(shapes[i], "depth", "Depth"));
+        }
+    }
+    return (int64_t)bytes;
+}
+
 /* The standard tells these apart, but programs that mix C and Fortran rely on their being the same. */
 static const char *representation(const char *signature)
 {

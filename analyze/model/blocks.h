@@ -13,6 +13,10 @@ struct block {
 struct block block_sent(const struct call *call);
 struct block block_received(const struct call *call);
 
+/* What a CUDA copy or fill moves. In two or three dimensions, its buffers' span includes the gaps between
+ * rows. */
+int64_t block_copied_bytes(const struct call *call, int64_t span);
+
 /* Two names for one representation, such as MPI_DOUBLE and MPI_REAL8, do not differ. Nor does a null. */
 bool signatures_differ(const char *left, const char *right);
 

@@ -1,5 +1,6 @@
 #include "analyze/base/table.h"
 #include "analyze/base/text.h"
+#include "analyze/model/blocks.h"
 #include "analyze/model/topology.h"
 #include "analyze/rules/peers/grants.h"
 #include "analyze/rules/peers/peer_link.h"
@@ -38,29 +39,6 @@ static void clear(void *state)
     g_ptr_array_unref(staging->flows);
 }
 
-static uint64_t length_of(const json_t *shape, const char *runtime_name, const char *driver_name)
-{
-    const json_t *length = json_object_get(shape, runtime_name);
-    length = length ? length : json_object_get(shape, driver_name);
-    return length ? (uint64_t)json_integer_value(length) : 1;
-}
-
-/* The buffers of a copy in two or three dimensions also span the gaps between its rows. */
-static uint64_t bytes_copied(const struct call *call, const struct buffer *target,
-                             const struct buffer *source)
-{
-    const json_t *args = call_args(call);
-    const json_t *shapes[] = {args, json_object_get(json_object_get(args, "p"), "extent"),
-                              json_object_get(args, "pCopy")};
-    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
-        if (json_object_get(shapes[i], "width") || json_object_get(shapes[i], "WidthInBytes")) {
-            return length_of(shapes[i], "width", "WidthInBytes") * length_of(shapes[i], "height", "Height") *
-                   length_of(shapes[i], "depth", "Depth");
-        }
-    }
-    return (uint64_t)MAX(MIN(target->bytes, source->bytes), 0);
-}
-
 static void observe_copy(const struct inquiry *inquiry, const struct call *call, const struct buffer *target,
                          const struct buffer *source)
 {
@@ -78,7 +56,7 @@ static void observe_copy(const struct inquiry *inquiry, const struct call *call,
         g_ptr_array_add(staging->flows, flow);
         table_set(staging->by_pair, table_pair(flow->from, flow->to), flow);
     }
-    flow->bytes += bytes_copied(call, target, source);
+    flow->bytes += (uint64_t)block_copied_bytes(call, MIN(target->bytes, source->bytes));
     flow->copies++;
 }
 
