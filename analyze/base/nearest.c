@@ -13,7 +13,7 @@ enum {
 static size_t edit_cost(const char *text, const char *name)
 {
     size_t length = strlen(name);
-    g_autofree size_t *row = g_new(size_t, length + 1);
+    size_t *row = g_new(size_t, length + 1);
     for (size_t j = 0; j <= length; j++) {
         row[j] = j * ADDITION;
     }
@@ -26,7 +26,9 @@ static size_t edit_cost(const char *text, const char *name)
             row[j] = MIN(replaced, MIN(row[j] + CHANGE, row[j - 1] + ADDITION));
         }
     }
-    return row[length];
+    size_t cost = row[length];
+    g_free(row);
+    return cost;
 }
 
 const char *nearest_name(const char *text, const char *const *names)

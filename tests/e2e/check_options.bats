@@ -59,6 +59,12 @@ NOT_LEGACY="1 findings use-after-free*1 copy-kind-mismatch*1 1/0"
     run -3 p2ptrace check --rule use-after-free --fail-on error
 }
 
+@test "a hidden crash leaves the run unfinished, and does not come back as another finding" {
+    run ! traced on_mpi mpich 1 "$BUILD/tests/memory-mpich" send_freed
+    echo function=send_freed >known.txt
+    assert_equal "$(outcome --suppressions known.txt)" "3 unknown 1/0"
+}
+
 @test "an unknown rule or severity is refused with the nearest name" {
     assert_refused "no rule 'use-after-fre' (the nearest is 'use-after-free')" check --rule failed-call,use-after-fre
     assert_refused "the nearest is 'stale-last-error'" check --ignore stale

@@ -52,7 +52,8 @@ on_both_levels() {
 }
 
 @test "use-after-free: an address that went to the host is not blamed for another fault" {
-    on_both_levels address_goes_to_host assert_memory_findings error:out-of-bounds:OTHER_FAULT
+    P2PSIM_FAIL=cuMemcpyAsync:1 on_both_levels address_goes_to_host assert_memory_findings \
+        error:out-of-bounds:OTHER_FAULT error:failed-call:MADE_TO_FAIL
 }
 
 @test "out-of-bounds: copies, fills, rows, a pointer past the end, and the last of adjacent mappings" {

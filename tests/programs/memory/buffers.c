@@ -109,6 +109,7 @@ SCENARIO(address_goes_to_host)
     cudaMemcpy(gpu + 1, reused, BYTES, cudaMemcpyDefault); /* OTHER_FAULT */
     MUST(cudaMemcpy(gpu, reused, BYTES, cudaMemcpyDefault));
     MUST(cudaMemcpy(reused, gpu, BYTES, cudaMemcpyDeviceToHost));
+    cudaMemcpyAsync(gpu, reused, BYTES, cudaMemcpyDefault, NULL); /* MADE_TO_FAIL */
     return 0;
 }
 
@@ -142,9 +143,9 @@ SCENARIO(overrun)
 
 static void within_bounds(void)
 {
-    char *gpu = on_gpu(3 * 256 + 32);
+    char *gpu = on_gpu(768 + 32);
     MUST(cudaMemcpy2D(host, 32, gpu, 256, 32, 4, cudaMemcpyDeviceToHost));
-    MUST(cudaMemset(gpu + 3 * 256, 0, 32));
+    MUST(cudaMemset(gpu + 768, 0, 32));
     void *rows = NULL;
     size_t pitch = 0;
     MUST(cudaMallocPitch(&rows, &pitch, 100, 3));
