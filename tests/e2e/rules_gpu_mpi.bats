@@ -81,6 +81,14 @@ assert_stream_order() {
     assert_findings
 }
 
+@test "stream sync: a context's event covers all its streams" {
+    launch 1 event_of_another_stream static
+    assert_findings warning mpi-before-stream-sync
+    # The simulator lacks this call.
+    sqlite3 "$(only_trace)" "UPDATE site SET name = 'cuCtxRecordEvent' WHERE name = 'cuEventRecord'"
+    assert_findings
+}
+
 @test "stream sync: launches that block leave nothing queued" {
     CUDA_LAUNCH_BLOCKING=1 launch 2 hasty_exchange
     assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'MPI_Send' AND result = 0")" 3

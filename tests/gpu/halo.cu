@@ -67,7 +67,7 @@ __global__ void diffuse(int *next, const int *now, int first_row)
 
 static void diffuse_rows(const slab &slab, int first, int count, cudaStream_t stream)
 {
-    diffuse<<<dim3(WIDTH / THREADS, count), THREADS, 0, stream>>>(slab.next, slab.now, first); /* DIFFUSE */
+    diffuse<<<dim3(WIDTH / THREADS, count), THREADS, 0, stream>>>(slab.next, slab.now, first);
 }
 
 static void pack(const slab &slab)
@@ -182,7 +182,7 @@ int main(int argc, char **argv)
     int wrong = count_wrong_cells();
     if (is("restarted")) {
         MPI_Barrier(MPI_COMM_WORLD);
-        CHECK(cudaDeviceReset()); /* RESET */
+        CHECK(cudaDeviceReset());
         wrong += count_wrong_cells();
     }
     printf("rank %d: %d wrong cells\n", rank, wrong);

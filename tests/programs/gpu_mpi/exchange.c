@@ -43,6 +43,21 @@ SCENARIO(timed_work)
     return MPI_Finalize();
 }
 
+SCENARIO(event_of_another_stream)
+{
+    start_mpi();
+    char *data = device_memory();
+    cudaStream_t stream = NULL;
+    cudaEvent_t event = NULL;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    cudaEventCreate(&event);
+    P2PSIM_LAUNCH(produce, 1, 1, stream, &data);
+    cudaEventRecord(event, cudaStreamLegacy);
+    cudaEventSynchronize(event);
+    MPI_READS(data, BYTES);
+    return MPI_Finalize();
+}
+
 SCENARIO(faulty_work)
 {
     start_mpi();
