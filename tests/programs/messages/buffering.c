@@ -63,7 +63,7 @@ enum manner {
     BY_WAITANY
 };
 
-/* Takes rank 2's message first, as a wildcard could have: it asks for a tag that only rank 2 uses. */
+/* The replay must not count on which message these take. Here the tag settles it, so that runs are alike. */
 static void take_either(enum manner manner)
 {
     MPI_Request request = MPI_REQUEST_NULL;

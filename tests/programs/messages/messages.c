@@ -1,6 +1,7 @@
 /* Sends and receives that disagree, and some that only seem to. For two ranks. */
 #include "world.h"
 
+#include <cuda_runtime.h>
 #include <pthread.h>
 
 static void send_wrongly(MPI_Comm comm)
@@ -182,5 +183,21 @@ SCENARIO(long_exchange)
         MPI_Send(out, 1, MPI_INT, 1, 3, WORLD); /* LATE_UNRECEIVED */
     }
     MPI_Allreduce(out, in, 1, MPI_INT, rank ? MPI_MIN : MPI_MAX, WORLD); /* LATE_OPERATION */
+    return MPI_Finalize();
+}
+
+SCENARIO(pass_pinned_memory)
+{
+    int *pinned = NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    start();
+    cudaMallocHost((void **)&pinned, sizeof out);
+    MPI_Send_init(pinned, 10, MPI_INT, 1 - rank, 0, WORLD, &request);
+    for (int i = 0; i < 3; i++) {
+        MPI_Start(&request);
+        MPI_Recv(in, 10, MPI_INT, 1 - rank, 0, WORLD, IGNORE);
+        MPI_Wait(&request, IGNORE);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, pinned, 4, MPI_INT, MPI_SUM, WORLD);
     return MPI_Finalize();
 }

@@ -1,0 +1,186 @@
+#include "analyze/base/text.h"
+#include "analyze/summary/grid.h"
+#include "analyze/summary/print.h"
+
+#include <inttypes.h>
+
+enum {
+    GPUS_LISTED = 8
+};
+
+struct census {
+    int seen;
+    int used;
+    int64_t fewest; /* ranks on a GPU that is used */
+    int64_t most;
+};
+
+static int64_t count_ranks(const struct ranks *ranks)
+{
+    int64_t count = 0;
+    for (guint i = 0; i < ranks_range_count(ranks); i++) {
+        count += (int64_t)ranks_range(ranks, i).last - ranks_range(ranks, i).first + 1;
+    }
+    return count;
+}
+
+static void add_gpu(GPtrArray *grid, struct census *census, const struct node *node, guint index)
+{
+    const struct node_gpu *gpu = node->gpus.all->pdata[index];
+    int64_t users = count_ranks(&gpu->ranks);
+    census->seen++;
+    census->used += users > 0;
+    census->fewest = users > 0 ? MIN(census->fewest, users) : census->fewest;
+    census->most = MAX(census->most, users);
+    grid_add_row(grid);
+    grid_take(grid, users ? summary_ranks(&gpu->ranks) : g_strdup("idle"));
+    grid_add(grid, "%s", node->host);
+    grid_add(grid, "G%u", index);
+    grid_take(grid, summary_ranks(&gpu->ordinals));
+    grid_add(grid, "%s", gpu->gpu.pci);
+    grid_add(grid, "%s", gpu->gpu.uuid);
+}
+
+static void print_census(FILE *out, const struct census *census)
+{
+    if (census->used == 0) {
+        print_line(out, "No rank used a GPU");
+        return;
+    }
+    g_autofree char *fewest =
+        census->fewest < census->most ? g_strdup_printf("%" PRId64 " to ", census->fewest) : g_strdup("");
+    print_line(out, "%d of %d visible GPU%s in use, by %s%" PRId64 " rank%s each", census->used, census->seen,
+               plural(census->seen), fewest, census->most, plural(census->most));
+}
+
+void summary_print_gpus(const struct summary_printer *printer, const struct summary *summary)
+{
+    struct census census = {.fewest = INT64_MAX};
+    GPtrArray *grid = grid_new((const char *const[]){"RANKS", "NODE", "GPU", "DEVICE", "PCI", "UUID", NULL});
+    for (guint i = 0; i < summary->nodes.all->len; i++) {
+        const struct node *node = summary->nodes.all->pdata[i];
+        for (guint index = 0; index < node->gpus.all->len; index++) {
+            add_gpu(grid, &census, node, index);
+        }
+        if (ranks_range_count(&node->without_gpu) > 0) {
+            grid_add_row(grid);
+            grid_take(grid, summary_ranks(&node->without_gpu));
+            grid_add(grid, "%s", node->host);
+            grid_add(grid, "none");
+        }
+    }
+    fputc('\n', printer->out);
+    print_census(printer->out, &census);
+    grid_print(printer->out, grid, "", summary_limit(printer, GPUS_LISTED));
+}
+
+static const char *name_access(const struct gpu_pair *pair)
+{
+    if (pair->enabled) {
+        return "on";
+    }
+    if (pair->asked && !pair->can) {
+        return "no";
+    }
+    return pair->attempted ? "failed" : pair->asked ? "can" : "?";
+}
+
+static char *describe_pair(const struct gpu_pair *pair, bool with_link)
+{
+    GString *cell = g_string_new(name_access(pair));
+    if (pair->bytes) {
+        g_autofree char *bytes = summary_bytes(pair->bytes);
+        g_string_append_printf(cell, ", %s", bytes);
+    }
+    if (pair->link && with_link) {
+        g_string_append_printf(cell, " (%s)", pair->link);
+    }
+    return g_string_free(cell, FALSE);
+}
+
+/* The link that most pairs have, which the cells then leave out. Null if any pair's is unknown. */
+static const char *usual_link(const GPtrArray *pairs)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    const char *usual = NULL;
+    for (guint i = 0; i < pairs->len; i++) {
+        const char *link = ((const struct gpu_pair *)pairs->pdata[i])->link;
+        if (!link) {
+            return NULL;
+        }
+        intptr_t count = (intptr_t)g_hash_table_lookup(counts, link) + 1;
+        usual = count > (intptr_t)g_hash_table_lookup(counts, usual) ? link : usual;
+        g_hash_table_insert(counts, (void *)link, (void *)count);
+    }
+    return usual;
+}
+
+static void print_matrix(const struct summary_printer *printer, const struct node *node)
+{
+    const GPtrArray *gpus = node->gpus.all;
+    const char *link = usual_link(node->pairs);
+    guint columns = MIN(gpus->len, summary_limit(printer, GPUS_LISTED));
+    GPtrArray *grid = grid_new((const char *const[]){"FROM\\TO", NULL});
+    for (guint to = 0; to < columns; to++) {
+        grid_add(grid, "G%u", to);
+    }
+    for (guint from = 0; from < gpus->len; from++) {
+        grid_add_row(grid);
+        grid_add(grid, "G%u", from);
+        for (guint to = 0; to < columns; to++) {
+            const struct gpu_pair *pair =
+                g_hash_table_lookup(((const struct node_gpu *)gpus->pdata[from])->pairs, gpus->pdata[to]);
+            grid_take(grid, pair ? describe_pair(pair, pair->link != link) : g_strdup("-"));
+        }
+    }
+    fputc('\n', printer->out);
+    print_line(printer->out, "Peer access and bytes copied on %s%s%s%s", node->host,
+               link ? "; links are " : "", link ? link : "", link ? " unless given" : "");
+    grid_print(printer->out, grid, "", columns);
+}
+
+/* The bytes copied between its GPUs; -1 if nothing was asked, enabled or copied. */
+static int64_t peer_activity(const struct node *node)
+{
+    bool active = false;
+    int64_t bytes = 0;
+    for (guint i = 0; i < node->pairs->len; i++) {
+        const struct gpu_pair *pair = node->pairs->pdata[i];
+        active |= pair->asked || pair->attempted || pair->enabled || pair->bytes;
+        total_add(&bytes, pair->bytes);
+    }
+    return active ? bytes : -1;
+}
+
+void summary_print_peers(const struct summary_printer *printer, const struct summary *summary)
+{
+    const struct node *busiest = NULL;
+    bool has_pairs = false;
+    int active = 0;
+    for (guint i = 0; i < summary->nodes.all->len; i++) {
+        const struct node *node = summary->nodes.all->pdata[i];
+        has_pairs |= node->pairs->len > 0;
+        active += peer_activity(node) >= 0;
+        busiest = peer_activity(node) > (busiest ? peer_activity(busiest) : -1) ? node : busiest;
+        if (printer->everything && node->pairs->len > 0) {
+            print_matrix(printer, node);
+        }
+    }
+    if (!has_pairs) {
+        return;
+    }
+    if (!printer->everything && !busiest) {
+        print_line(printer->out,
+                   "  no peer access was asked about or enabled, and nothing was copied between GPUs");
+        return;
+    }
+    if (!printer->everything) {
+        print_matrix(printer, busiest);
+    }
+    print_line(printer->out,
+               "  on: enabled; can, no: the query's answer; failed: an enable failed; ?: never asked");
+    if (!printer->everything && active > 1) {
+        print_line(printer->out, "  and %d more node%s; 'p2ptrace summary --all' prints them", active - 1,
+                   plural(active - 1));
+    }
+}
