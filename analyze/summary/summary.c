@@ -131,6 +131,13 @@ static int compare_gpus(const void *left, const void *right)
     return strcmp((*(struct node_gpu *const *)left)->gpu.pci, (*(struct node_gpu *const *)right)->gpu.pci);
 }
 
+static int compare_pairs(const void *left, const void *right)
+{
+    const struct gpu_pair *a = *(struct gpu_pair *const *)left;
+    const struct gpu_pair *b = *(struct gpu_pair *const *)right;
+    return a->from != b->from ? compare_gpus(&a->from, &b->from) : compare_gpus(&a->to, &b->to);
+}
+
 static int compare_threads(const void *left, const void *right)
 {
     const struct thread_use *a = *(struct thread_use *const *)left;
@@ -148,7 +155,9 @@ static void sort(struct summary *summary)
     g_ptr_array_sort(summary->sites.all, compare_sites);
     g_ptr_array_sort(summary->threads, compare_threads);
     for (guint i = 0; i < summary->nodes.all->len; i++) {
-        g_ptr_array_sort(((struct node *)summary->nodes.all->pdata[i])->gpus.all, compare_gpus);
+        const struct node *node = summary->nodes.all->pdata[i];
+        g_ptr_array_sort(node->gpus.all, compare_gpus);
+        g_ptr_array_sort(node->pairs, compare_pairs);
     }
 }
 

@@ -5,7 +5,6 @@ load helpers
 load ../programs/rules/checks
 
 SOURCES=$(cd "$BATS_TEST_DIRNAME/../programs/messages" && pwd -P)
-MINE='.findings[] | select(.rule | test("^(collective-mismatch|message-mismatch|potential-deadlock|request-)"))'
 
 setup() {
     common_setup
@@ -95,7 +94,6 @@ kill_ranks() {
 
 @test "a skipped collective explains a hang, while it lasts and after the kill" {
     launch openmpi 3 collective_skipped_in_loop >/dev/null 2>&1 3>&- &
-    stuck_pids=()
     until [ "$(sql "SELECT count(*) FROM call WHERE sequence = 7")" = 3 ]; do
         kill -0 $!
     done
@@ -202,7 +200,7 @@ kill_ranks() {
 @test "a request that is pending at an abort has not leaked" {
     run ! launch mpich 1 abort_with_request
     assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'MPI_Irecv'")" 1
-    assert_equal "$(report "$MINE")" ""
+    assert_equal "$(report '[.findings[].rule] | join(" ")')" failed-call
 }
 
 @test "MPI calls that overlap a pending request's buffer are found" {
@@ -225,7 +223,7 @@ kill_ranks() {
 @test "freed, inactive and harmlessly overlapping requests are left alone" {
     for mpi in openmpi mpich; do
         launch "$mpi" 1 keep_requests
-        assert_healthy MPI_Issend MPI_Request_get_status MPI_Request_free MPI_Start cudaMemcpy2D cudaStreamEndCapture
+        assert_healthy MPI_Issend MPI_Request_get_status MPI_Request_free MPI_Start MPI_Rput cudaMemcpy2D cudaStreamEndCapture
     done
 }
 

@@ -57,7 +57,7 @@ screen() {
         P2PTRACE_CUPTI=${route#*:} traced "$BUILD/tests/messages-${route%:*}" copy_around
         assert_equal "$(traffic)" "copy host device 3 3000,copy device device 2 2148,fill null device 1 64,copy device pinned 1 40"
         assert_equal "$(summary '.nodes[].peers[] | select(.can != null) | "\(.from[7:8])>\(.to[7:8]) \(.can) \(.enabled) \(.bytes) \(.link)"')" \
-            "0>1 true true 2048 nvlink,1>0 true false 0 nvlink,0>2 true false 0 host-bridge,2>0 false false 100 host-bridge"
+            "0>1 true true 2048 nvlink,0>2 true false 0 host-bridge,1>0 true false 0 nvlink,2>0 false false 100 host-bridge"
         assert_equal "$(summary ".sites[] | select(.line == $(line_of "$SOURCES/traffic.c" UPLOAD)) | select(.name | test(\"Memcpy\")) | .calls")" 3
     done
     run -0 screen
@@ -94,7 +94,7 @@ screen() {
 }
 
 @test "many ranks and nodes fit one screen, and --all leaves out nothing" {
-    export P2PSIM_DEVICES=8 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=33
+    export P2PSIM_DEVICES=8 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=32
     for rank in {0..31}; do
         SLURM_PROCID=$rank NODE_NAME=node$((rank / 4)) LD_PRELOAD="$BUILD/tests/libnode-name.so $BUILD/libp2ptrace.so" \
             "$BUILD/tests/messages-shared" copy_around
@@ -108,7 +108,6 @@ screen() {
     assert_contains "$output" "and 56 more;"
     assert_contains "$output" "and 7 more nodes;"
     assert_contains "$output" " 0-31 main 0 "
-    assert_contains "$output" "rank 32"
     run -0 screen --all
     assert_contains "$output" " 28-31 node7 G2"
     assert_contains "$output" "bytes copied on node7"
@@ -122,10 +121,14 @@ screen() {
     assert_equal "$(summary '.ranks[].gpus[].gpu' raw)" "$(sqlite3 merged.db "SELECT uuid FROM gpu")"
 }
 
-@test "a killed process is said to be cut short" {
+@test "a killed process and a rank without a trace are said to be missing" {
     block_in_synchronize env LD_PRELOAD="$BUILD/libp2ptrace.so"
     kill_blocked
     assert_contains "$(screen)" "rank 0: killed or still running"
+    traced on_mpi openmpi 2 "$BUILD/tests/messages-openmpi" pass_pinned_memory
+    rm "$(find p2ptrace-out/openmpi-* -name '*.db' | head -n 1)"
+    assert_contains "$(screen)" "Not in these figures"
+    assert_equal "$(summary '.not_seen[].reason')" "$(report '.not_checked[0].reason')"
 }
 
 @test "odd traces: text stays text, sums do not wrap, and no calls or no trace have their exit codes" {

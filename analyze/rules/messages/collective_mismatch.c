@@ -1,72 +1,9 @@
 #include "analyze/base/text.h"
+#include "analyze/rules/messages/camps.h"
 #include "analyze/rules/messages/series_shift.h"
-#include "analyze/rules/rule.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum {
-    CAMPS_LISTED = 4
-};
-
-/* Members that made the same call. */
-struct camp {
-    const struct turn *turn;
-    const struct member *first;
-    struct ranks ranks;
-    struct ranks
-        nccl_ranks; /* empty unless a process holds several members, which its rank cannot tell apart */
-    int size;
-};
-
-static void free_camp(void *camp)
-{
-    ranks_clear(&((struct camp *)camp)->ranks);
-    ranks_clear(&((struct camp *)camp)->nccl_ranks);
-    g_free(camp);
-}
-
-static int compare_camps(const void *left, const void *right)
-{
-    return (*(struct camp *const *)right)->size - (*(struct camp *const *)left)->size;
-}
-
-static bool belongs_to(const void *camp, const void *turn)
-{
-    const struct turn *theirs = ((const struct camp *)camp)->turn;
-    const struct turn *ours = turn;
-    return theirs->sent.bytes == ours->sent.bytes &&
-           !collective_difference(&theirs->collective, &ours->collective);
-}
-
-/* The largest first. */
-static GPtrArray *form_camps(const struct series *series, int64_t number)
-{
-    GPtrArray *camps = g_ptr_array_new_with_free_func(free_camp);
-    for (guint i = 0; i < series->members->len; i++) {
-        const struct member *member = series->members->pdata[i];
-        const struct turn *turn = series_turn(series, member, number);
-        if (!turn) {
-            continue;
-        }
-        guint index = 0;
-        while (index < camps->len && !belongs_to(camps->pdata[index], turn)) {
-            index++;
-        }
-        if (index == camps->len) {
-            g_ptr_array_add(camps,
-                            g_memdup2(&(struct camp){.turn = turn, .first = member}, sizeof(struct camp)));
-        }
-        struct camp *camp = camps->pdata[index];
-        ranks_add(&camp->ranks, member->rank);
-        if (series->shares_process) {
-            ranks_add(&camp->nccl_ranks, member->nccl_rank);
-        }
-        camp->size++;
-    }
-    g_ptr_array_sort(camps, compare_camps);
-    return camps;
-}
 
 /* Counts the ranks towards the finding at that call's line. Returns it if it needs its words. */
 static struct finding *flag_ranks(const struct inquiry *inquiry, const struct quote *call,
@@ -88,13 +25,6 @@ static struct finding *flag_ranks(const struct inquiry *inquiry, const struct qu
     return finding;
 }
 
-static char *describe_camp(const struct camp *camp)
-{
-    bool by_nccl = ranks_range_count(&camp->nccl_ranks) > 0;
-    g_autofree char *ranks = ranks_describe(by_nccl ? &camp->nccl_ranks : &camp->ranks);
-    return g_strconcat(by_nccl ? "NCCL " : "", ranks, NULL);
-}
-
 static char *describe_aspect(const struct collective *call, const char *aspect)
 {
     if (strcmp(aspect, "function") == 0) {
@@ -112,27 +42,6 @@ static char *describe_aspect(const struct collective *call, const char *aspect)
     return block_describe((struct block){call->signature, call->bytes});
 }
 
-static void cite_camps(struct finding *finding, const struct series *series, const GPtrArray *camps,
-                       int64_t number)
-{
-    const char *comm = series->nccl                 ? "their NCCL communicator"
-                       : series->comm == WORLD_COMM ? "MPI_COMM_WORLD"
-                                                    : "their communicator";
-    for (guint i = 0; i < MIN(camps->len, CAMPS_LISTED); i++) {
-        const struct camp *camp = camps->pdata[i];
-        g_autofree char *who = describe_camp(camp);
-        finding_quote(finding, camp->turn->call, "collective %" PRId64 " on %s, as %s called it", number,
-                      comm, who);
-    }
-    if (camps->len > CAMPS_LISTED) {
-        finding_quote(finding, NULL, "and %u more form%s of it", camps->len - CAMPS_LISTED,
-                      plural(camps->len - CAMPS_LISTED));
-    }
-    if (series->made) {
-        finding_quote(finding, series->made, "the communicator was made");
-    }
-}
-
 static void advise_on_order(struct finding *finding)
 {
     finding_advise(finding,
@@ -143,8 +52,8 @@ static void advise_on_order(struct finding *finding)
 static void explain_difference(struct finding *finding, const struct series *series, const struct camp *odd,
                                const struct camp *usual, const char *aspect)
 {
-    g_autofree char *who = describe_camp(odd);
-    g_autofree char *others = describe_camp(usual);
+    g_autofree char *who = camp_describe(odd);
+    g_autofree char *others = camp_describe(usual);
     g_autofree char *theirs = describe_aspect(&odd->turn->collective, aspect);
     g_autofree char *norm = describe_aspect(&usual->turn->collective, aspect);
     bool other_function = strcmp(aspect, "function") == 0;
@@ -165,7 +74,7 @@ static void explain_difference(struct finding *finding, const struct series *ser
         finding_quote(finding, NULL, "%s made this call and the next in the opposite order", who);
     } else if (!other_function) {
         finding_advise(
-            finding, "every member must pass the same %s; see how each rank arrives at its value%s", aspect,
+            finding, "every member must agree on the %s; see how each rank arrives at its own%s", aspect,
             strcmp(aspect, "root") == 0 && !series->nccl ? ". The message gives roots as world ranks" : "");
         return;
     }
@@ -210,32 +119,6 @@ static void claim_failures(const struct inquiry *inquiry, const struct series *s
     }
 }
 
-static void add_camp(struct ranks *ranks, const struct camp *camp)
-{
-    for (guint i = 0; i < ranks_range_count(&camp->ranks); i++) {
-        ranks_add_range(ranks, ranks_range(&camp->ranks, i).first, ranks_range(&camp->ranks, i).last);
-    }
-}
-
-/* With no majority, and no sign that one side skipped a call, either may be wrong. */
-static struct ranks choose_odd_ranks(const struct series *series, GPtrArray *camps)
-{
-    struct camp *usual = camps->pdata[0];
-    struct camp *odd = camps->pdata[1];
-    bool tied = usual->size == odd->size;
-    if (tied && series_shows_skip(series, usual->first, odd->first)) {
-        camps->pdata[0] = odd;
-        camps->pdata[1] = usual;
-        tied = false;
-    }
-    struct ranks ranks = {0};
-    for (guint i = tied && !series_shows_skip(series, odd->first, usual->first) ? 0 : 1; i < camps->len;
-         i++) {
-        add_camp(&ranks, camps->pdata[i]);
-    }
-    return ranks;
-}
-
 static const struct camp *find_contradiction(const GPtrArray *camps)
 {
     for (guint i = 0; i < camps->len; i++) {
@@ -248,14 +131,14 @@ static const struct camp *find_contradiction(const GPtrArray *camps)
 
 static void report_mismatch(const struct inquiry *inquiry, const struct series *series)
 {
-    g_autoptr(GPtrArray) camps = form_camps(series, series->first_mismatch);
+    g_autoptr(GPtrArray) camps = camps_form(series, series->first_mismatch);
     const struct camp *odd = find_contradiction(camps);
     const char *aspect = NULL;
     struct ranks ranks = {0};
     if (odd) {
-        add_camp(&ranks, odd);
+        ranks_add_all(&ranks, &odd->ranks);
     } else if (camps->len > 1) {
-        ranks = choose_odd_ranks(series, camps);
+        ranks = camps_choose_odd_ranks(series, camps);
         odd = camps->pdata[1];
         aspect = collective_difference(&odd->turn->collective,
                                        &((const struct camp *)camps->pdata[0])->turn->collective);
@@ -269,7 +152,7 @@ static void report_mismatch(const struct inquiry *inquiry, const struct series *
         return;
     }
     finding->explains_end = stopped_the_job(series, aspect);
-    cite_camps(finding, series, camps, series->first_mismatch);
+    camps_cite(finding, series, camps, series->first_mismatch);
     if (aspect) {
         explain_difference(finding, series, odd, camps->pdata[0], aspect);
     } else {
@@ -297,7 +180,7 @@ static void report_absence(const struct inquiry *inquiry, const struct series *s
     if (!laggard || laggard->count >= INT_MAX) {
         return;
     }
-    g_autoptr(GPtrArray) camps = form_camps(series, laggard->count + 1);
+    g_autoptr(GPtrArray) camps = camps_form(series, laggard->count + 1);
     const struct quote *call = camps->len ? ((const struct camp *)camps->pdata[0])->turn->call : NULL;
     /* Freeing a communicator on only some ranks is common, and waits for nobody. */
     if (!call || strcmp(call->name, "MPI_Comm_free") == 0) {
@@ -314,7 +197,7 @@ static void report_absence(const struct inquiry *inquiry, const struct series *s
     if (finding) {
         g_autofree char *who = ranks_describe(&absent);
         finding_say(finding, "%s skipped this %s, or an earlier one like it", who, call->name);
-        cite_camps(finding, series, camps, laggard->count + 1);
+        camps_cite(finding, series, camps, laggard->count + 1);
         finding_quote(finding, laggard->finalize, "rank %d finalized after %" PRId64 " collective%s on it",
                       laggard->rank, laggard->count, plural(laggard->count));
         advise_on_order(finding);

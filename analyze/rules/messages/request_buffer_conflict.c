@@ -46,13 +46,14 @@ static bool is_partitioned(const struct call *made)
     return json_object_get(call_args(made), "partitions") != NULL;
 }
 
+/* A window's flush also frees the buffer of a one-sided request. */
 static bool is_surely_pending(const struct inquiry *inquiry, const struct request *request,
                               const struct call *call)
 {
     const struct state *state = inquiry->process_state;
     const struct call *started = &request->started;
-    return !request->maybe_done && !request->wait_failed &&
-           !(started->superseded_ns && started->superseded_ns <= call->start_ns) &&
+    return !call_has_class(&request->made, CLASS_ONE_SIDED) && !request->maybe_done &&
+           !request->wait_failed && !(started->superseded_ns && started->superseded_ns <= call->start_ns) &&
            (intptr_t)table_get(state->seen_done, request->made.id) != started->id &&
            !process_may_lack_calls(inquiry->model->process, started->start_ns, call->start_ns);
 }
@@ -239,7 +240,7 @@ const struct rule request_buffer_conflict_rule = {
         "Stays quiet for:\n"
         "\n"
         "- sends that share a buffer, and strided types that interleave;\n"
-        "- empty buffers, `MPI_PROC_NULL`, and partitioned or inactive persistent requests;\n"
+        "- empty buffers, `MPI_PROC_NULL`, and one-sided, partitioned or inactive persistent requests;\n"
         "- copies that MPI or another library makes for itself, and work captured in a graph;\n"
         "- a request that `MPI_Request_get_status` saw done, or that may be mistaken for a completed one\n"
         "  with the same handle;\n"

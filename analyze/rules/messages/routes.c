@@ -197,7 +197,8 @@ void routes_end_process(struct routes *routes, const struct inquiry *inquiry)
     const struct model *model = inquiry->model;
     struct party *party = g_new0(struct party, 1);
     party->wildcards = g_ptr_array_new();
-    bool counted = g_strcmp0(reader_property(model->reader, "mpi.counters"), "incomplete") != 0;
+    bool counted = g_strcmp0(reader_property(model->reader, "mpi.counters"), "incomplete") != 0 &&
+                   g_strcmp0(reader_property(model->reader, "mpi.requests"), "incomplete") != 0;
     if (!counted) {
         inquiry_omit(inquiry, "the recorder could not count every message");
     } else if (is_full(routes)) {

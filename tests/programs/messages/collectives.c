@@ -115,5 +115,10 @@ SCENARIO(collectives_agree)
         MPI_Allreduce(out + 1, in, 1, MPI_INT, MPI_SUM, WORLD);
     }
     use_intercommunicator();
+    if (rank == 0) {
+        MPI_Barrier(MPI_COMM_SELF);
+    } else if (rank == 1) {
+        MPI_Bcast(out, 1, MPI_INT, 0, MPI_COMM_SELF);
+    }
     return MPI_Finalize();
 }

@@ -125,12 +125,47 @@ static void copy_harmlessly(void)
     cudaFreeHost(pinned);
 }
 
+static void reuse_after_flush(void)
+{
+    int *base = NULL;
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Win_allocate(sizeof *base, sizeof *base, MPI_INFO_NULL, WORLD, &base, &window);
+    MPI_Win_lock_all(0, window);
+    MPI_Rput(in, 1, MPI_INT, 0, 0, 1, MPI_INT, window, &request);
+    MPI_Win_flush(0, window);
+    MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    MPI_Wait(&request, IGNORE);
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+}
+
+/* More than a wait's record lists. */
+static void complete_many(void)
+{
+    enum {
+        MANY = 600
+    };
+    static int values[MANY];
+    static MPI_Request requests[MANY];
+    static MPI_Status statuses[MANY];
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < MANY; i++) {
+            MPI_Irecv(&values[i], 1, MPI_INT, round ? MPI_ANY_SOURCE : 0, 5, WORLD, &requests[i]);
+            MPI_Send(out, 1, MPI_INT, 0, 5, WORLD);
+        }
+        MPI_Waitall(MANY, requests, statuses);
+    }
+}
+
 SCENARIO(keep_requests)
 {
     start();
     share_harmlessly();
     complete_out_of_order();
     copy_harmlessly();
+    reuse_after_flush();
+    complete_many();
     MPI_Request request = receive(in, 1, MPI_INT);
     MPI_Ssend(out, 1, MPI_INT, 0, 0, WORLD);
     for (int done = 0; !done;) {
