@@ -67,5 +67,5 @@ case_d() {
 
 @test "a kernel that never ends, beside a collective that is not waited for" {
     P2PSIM_BLOCK=cuEventSynchronize:gate hangs 2 kernel_never_ends gpu-stuck 1
-    report_has relax "gpus.c:$(line_of "$SOURCES/gpus.c" ENDLESS)"
+    report_has relax "kernels.c:$(line_of "$SOURCES/kernels.c" ENDLESS)"
 }

@@ -1,19 +1,10 @@
-/* Each rank has a simulated GPU of its own. */
-#include "job.h"
+/* These run on a real GPU too. */
+#include "gpus.h"
 
-#include <nccl.h>
-#include <p2psim.h>
+int *on_gpu;
+cudaStream_t stream;
 
-#define REDUCE(comm, stream) ncclAllReduce(on_gpu, on_gpu, 1, ncclInt32, ncclSum, comm, stream)
-
-static int *on_gpu;
-static cudaStream_t stream;
-
-P2PSIM_KERNEL(relax, sizeof(int *))
-{
-}
-
-static cudaStream_t new_stream(void)
+cudaStream_t new_stream(void)
 {
     cudaStream_t made = NULL;
     cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking);
@@ -41,12 +32,14 @@ static ncclComm_t new_comm(void)
 static void start_with_gpu(void)
 {
     start();
-    cudaSetDevice(rank);
+    int devices = 1;
+    cudaGetDeviceCount(&devices);
+    cudaSetDevice(rank % devices);
     cudaMalloc((void **)&on_gpu, sizeof *on_gpu);
     stream = new_stream();
 }
 
-static ncclComm_t start_with_nccl(void)
+ncclComm_t start_with_nccl(void)
 {
     start_with_gpu();
     ncclComm_t comm = new_comm();
@@ -131,44 +124,5 @@ SCENARIO(stream_query_loop)
     REDUCE(comm, stream);
     while (cudaStreamQuery(stream) == cudaErrorNotReady) { /* AT 1 */
     }
-    return MPI_Finalize();
-}
-
-static cudaEvent_t event_after(cudaStream_t earlier)
-{
-    cudaEvent_t event = NULL;
-    cudaEventCreate(&event);
-    cudaEventRecord(event, earlier);
-    return event;
-}
-
-SCENARIO(event_chain)
-{
-    ncclComm_t comm = start_with_nccl();
-    if (rank == 1) {
-        RECEIVE(0, 0); /* AT 1 */
-    }
-    cudaStream_t second = new_stream();
-    cudaStream_t third = new_stream();
-    REDUCE(comm, stream);
-    cudaStreamWaitEvent(second, event_after(stream), 0);
-    P2PSIM_LAUNCH(relax, 1, 1, second, &on_gpu);
-    cudaStreamWaitEvent(third, event_after(second), 0);
-    cudaEventSynchronize(event_after(third)); /* AT 0 */
-    return MPI_Finalize();
-}
-
-/* P2PSIM_BLOCK holds up the wait. The reduction, which does lack rank 0, is on another stream. */
-SCENARIO(kernel_never_ends)
-{
-    ncclComm_t comm = start_with_nccl();
-    if (rank == 1) {
-        close(open_gate());
-        cudaStream_t apart = new_stream();
-        REDUCE(comm, stream);
-        P2PSIM_LAUNCH(relax, 1, 1, apart, &on_gpu); /* ENDLESS */
-        cudaEventSynchronize(event_after(apart));   /* AT 1 */
-    }
-    MPI_Barrier(WORLD); /* AT 0 */
     return MPI_Finalize();
 }

@@ -100,7 +100,8 @@ static bool is_told_to_stop(void)
     return told;
 }
 
-/* Creates the file `under-way`, and runs until there is a file `stop`. SEED chooses the order of its phases. */
+/* Creates the file `under-way`, and runs until there is a file `stop`. SEED chooses the order of its phases.
+ */
 SCENARIO(healthy)
 {
     static void (*const phases[])(void) = {

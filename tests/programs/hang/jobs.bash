@@ -9,6 +9,10 @@ job=
 
 setup() {
     common_setup
+    prepare_for_jobs
+}
+
+prepare_for_jobs() {
     ulimit -c 0
     export P2PTRACE_QUIET=1 P2PTRACE_STALL=0.3 P2PSIM_DEVICES=4
     # A killed job cannot remove its files.
@@ -129,11 +133,11 @@ await_ranks_gone() {
     destroy_job
 }
 
-# has_stalled PROCESSES: so many are past their start, and have saved their stacks since their last progress.
+# has_stalled PROCESSES: so many have returned from STARTED_BY, and saved their stacks since their last progress.
 has_stalled() {
     [ "$(sql "SELECT count(DISTINCT process) FROM sample JOIN watch USING (process)
         WHERE reason = 'stall' AND time_ns > progress_ns AND process IN (SELECT process FROM call JOIN calls
-            USING (id) WHERE name IN ('MPI_Comm_rank', 'ncclCommInitRank') AND calls.end_ns NOT NULL)")" = "$1" ]
+            USING (id) WHERE name GLOB '${STARTED_BY:-MPI_Comm_rank}' AND calls.end_ns NOT NULL)")" = "$1" ]
 }
 
 await_stall() {

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# p2ptrace run --timeout.
+
+load helpers
+load ../programs/hang/jobs
+
+# start_with_timeout SECONDS RANKS SCENARIO: `run` is outside the launcher, where users put it.
+start_with_timeout() {
+    size=$2
+    unset P2PTRACE_STALL
+    export -f on_mpi
+    in_background p2ptrace run --timeout "$1" bash -c 'on_mpi "$@"' bash "$mpi" "$2" \
+        "$SOURCES/rank.sh" "$BUILD/libp2ptrace.so" "$PROGRAMS/$mpi/c" "$3"
+}
+
+@test "a hung job is ended, ranks and all, with 124 and the verdict" {
+    local turn
+    for turn in 0 1; do
+        take_turn "$turn"
+        start_with_timeout 1 3 chain_to_loop
+        await are_gone "$job"
+        have_started
+        # shellcheck disable=SC2046 # the words are process ids
+        are_gone $(rank_pids)
+        await_end
+        assert_equal "$job_status" 124
+        assert_contains "$(<printed)" missing-rank
+        assert_contains "$(<printed)" "$(marks_of chain_to_loop | sed -n 's/^2 //p')"
+        read_verdict
+        assert_verdict missing-rank 2
+    done
+}
+
+@test "a loop of polls is no progress" {
+    take_turn 1
+    start_with_timeout 1 2 test_loop
+    await_end
+    assert_equal "$job_status" 124
+    assert_contains "$(<printed)" deadlock
+}
+
+@test "a healthy job may run for longer than the timeout" {
+    take_turn 1
+    start_with_timeout 1 2 healthy
+    await test -e under-way
+    sleep 2.5
+    touch stop
+    await_end
+    assert_equal "$job_status" 0
+    read_verdict
+    assert_verdict no-hang
+}
+
+@test "a command that ends in time keeps its exit code" {
+    run -7 p2ptrace run --timeout 60 sh -c 'exit 7'
+}
+
+@test "a bad timeout is refused before the command starts" {
+    local value
+    for value in '' 0 -1 soon 5x nan inf 1e999; do
+        run -2 p2ptrace run --timeout "$value" touch started
+        assert_contains "$output" --timeout
+    done
+    run -2 p2ptrace run --timeout
+    [ ! -e started ]
+}
