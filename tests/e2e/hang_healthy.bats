@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A healthy job is never called hung. HANG_SEED chooses other moments to kill it at.
+# shellcheck disable=SC2034,SC2154 # variables shared with jobs.bash
 
 load helpers
 load ../programs/hang/jobs

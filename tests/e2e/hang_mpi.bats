@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Hangs in MPI. Each is read while it runs, and again after it is ended.
+# shellcheck disable=SC2034,SC2154 # variables shared with jobs.bash
 
 load helpers
 load ../programs/hang/jobs

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # p2ptrace run --timeout.
+# shellcheck disable=SC2034,SC2154 # variables shared with jobs.bash
 
 load helpers
 load ../programs/hang/jobs

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Verdicts from traces that are partial, wrapped, merged, skewed or large.
+# shellcheck disable=SC2034,SC2154 # variables shared with jobs.bash
 
 load helpers
 load ../programs/hang/jobs

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Hangs on a real GPU, launched by Open MPI. Each is read while it runs, and again after it is killed.
+# shellcheck disable=SC2034,SC2154 # variables shared with jobs.bash
 
 load ../e2e/helpers
 load helpers

@@ -1,4 +1,5 @@
 # Starts, watches and ends the jobs of the hang tests, which load helpers first.
+# shellcheck disable=SC2119,SC2120 # only the tests pass the optional arguments
 
 SOURCES=$(cd "$BATS_TEST_DIRNAME/../programs/hang" && pwd -P)
 PROGRAMS=$BUILD/tests/hang
