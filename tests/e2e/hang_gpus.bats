@@ -67,6 +67,7 @@ case_d() {
 }
 
 @test "a kernel that never ends, beside a collective that is not waited for" {
-    P2PSIM_BLOCK=cuEventSynchronize:gate hangs 2 kernel_never_ends gpu-stuck 1
+    mkfifo gate
+    P2PSIM_BLOCK=cuEventSynchronize:$PWD/gate hangs 2 kernel_never_ends gpu-stuck 1
     report_has relax "kernels.c:$(line_of "$SOURCES/kernels.c" ENDLESS)"
 }

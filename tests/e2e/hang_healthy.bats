@@ -9,7 +9,7 @@ KILLS=50
 
 start_healthy_job() {
     SEED=$1 P2PTRACE_STALL=0.5 start_job 3 "$PROGRAMS/$mpi/c" healthy
-    await test -e under-way
+    await_in_job test -e under-way
 }
 
 assert_not_hung() {

@@ -43,7 +43,7 @@ start_with_timeout() {
 @test "a healthy job may run for longer than the timeout" {
     take_turn 1
     start_with_timeout 1 2 healthy
-    await test -e under-way
+    await_in_job test -e under-way
     sleep 2.5
     touch stop
     await_end

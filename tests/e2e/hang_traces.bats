@@ -84,7 +84,7 @@ assert_kept() {
 @test "merging, recovering and skewed clocks keep a healthy job healthy" {
     mpi=mpich ending=kill-ranks
     P2PTRACE_STALL=1 start_job 3 "$PROGRAMS/$mpi/c" healthy
-    await test -e under-way
+    await_in_job test -e under-way
     end_job
     assert_kept no-hang
 }

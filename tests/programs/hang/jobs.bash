@@ -63,6 +63,19 @@ await() {
     done
 }
 
+is_ready_or_over() {
+    "$@" || are_gone "$job"
+}
+
+# The same, but fails as soon as the job has ended.
+await_in_job() {
+    await is_ready_or_over "$@"
+    ! are_gone "$job" || {
+        cat printed >&2
+        return 1
+    }
+}
+
 # in_background COMMAND...: makes it the job, with its output in the file `printed`.
 in_background() {
     : >pids
@@ -144,7 +157,7 @@ has_stalled() {
 await_stall() {
     # Nothing can be there before, and looking takes time from the ranks.
     sleep "$P2PTRACE_STALL"
-    PAUSE=0.1 await has_stalled "${1:-$size}"
+    PAUSE=0.1 await_in_job has_stalled "${1:-$size}"
 }
 
 # Reads the trace into verdict.json, and sets verdict_status.

@@ -35,7 +35,6 @@ SCENARIO(kernel_never_ends)
 {
     ncclComm_t comm = start_with_nccl();
     if (rank == 1) {
-        close(open_gate());
         cudaStream_t apart = new_stream();
         REDUCE(comm, stream);
         P2PSIM_LAUNCH(relax, 1, 1, apart, &on_gpu); /* ENDLESS */
