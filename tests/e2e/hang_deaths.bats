@@ -63,7 +63,7 @@ findings_have() {
 @test "a fatal error from an invalid argument" {
     dies invalid_argument died-inside-call
     findings_have "dest=99"
-    findings_have "3 ranks"
+    findings_have "ranks 0 to 2"
 }
 
 @test "kill -9 of one rank, where the launcher lets the others live on for a second" {

@@ -47,7 +47,8 @@ kill_at_random() {
     local turn
     for turn in 0 1; do
         take_turn "$turn"
-        start_healthy_job "$turn"
+        # However long the reading takes, the journal then stays quick to read.
+        P2PTRACE_MAX_SIZE=1M start_healthy_job "$turn"
         for _ in {1..15}; do
             read_verdict
             assert_verdict no-hang

@@ -197,6 +197,22 @@ load ../programs/hang/jobs
     PROGRAM=f08 hangs 3 fortran_skipped_collective deadlock 1 2
 }
 
+# beside_busy_rank RANKS SCENARIO VERDICT [CULPRIT]...: the last rank never stalls.
+beside_busy_rank() {
+    hurry_launcher
+    start_job "$1" "$PROGRAMS/$mpi/c" "$2"
+    await_stall $(($1 - 1))
+    judge_job "${@:2}"
+}
+
+@test "a long wait for a rank that is making progress is no hang" {
+    P2PTRACE_STALL=1 in_turn beside_busy_rank 2 waiting_for_busy_rank no-hang
+}
+
+@test "a rank that is making progress does not hide a cycle" {
+    P2PTRACE_STALL=1 in_turn beside_busy_rank 3 cycle_beside_busy_rank deadlock 0 1
+}
+
 python_cycle() {
     hurry_launcher
     start_job 3 /usr/bin/python3 -B "$SOURCES/cycle.py"

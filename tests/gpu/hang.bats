@@ -40,7 +40,7 @@ nccl_hang() {
     STARTED_BY=cudaLaunchKernel await_stall
     judge_job spin gpu-stuck 0
     assert_equal "$(group_of 0 .line)" "$(line_of "$BATS_TEST_DIRNAME/spin.cu" WAIT)"
-    report_has "spin(long long)" "spin.cu:$(grep -n '<<<' "$BATS_TEST_DIRNAME/spin.cu" | cut -d: -f1)"
+    report_has ": spin" "spin.cu:$(grep -n '<<<' "$BATS_TEST_DIRNAME/spin.cu" | cut -d: -f1)"
 }
 
 @test "a rank that skips the first all-reduce, in which NCCL blocks on the host" {

@@ -61,6 +61,13 @@ SCENARIO(invalid_argument)
     return MPI_Finalize();
 }
 
+/* As in a debugger, or on a node that has frozen. */
+SCENARIO(stopped_alone)
+{
+    start_and_leave_others_waiting();
+    return raise(SIGSTOP);
+}
+
 /* As when memory runs out: the rank can leave no word of it. */
 SCENARIO(killed_alone)
 {

@@ -71,7 +71,7 @@ static void exchange_and_poll(void)
 static void poll_before_sending(void)
 {
     int found = 0;
-    for (double end = MPI_Wtime() + 0.02; MPI_Wtime() < end;) {
+    for (double end = MPI_Wtime() + 0.02; !found && MPI_Wtime() < end;) {
         MPI_Iprobe(previous, 3, WORLD, &found, MPI_STATUS_IGNORE);
     }
     SEND(next, 3);

@@ -101,9 +101,9 @@ family_of() {
     done
 }
 
-# Nobody may be there to reap an orphan.
+# Nobody may be there to reap an orphan, and a main thread can be gone long before one that closes a GPU.
 are_gone() {
-    ! ps -o state= -p "$*" | grep -qv Z
+    ! ps -L -o state= -p "$*" | grep -qv Z
 }
 
 # shellcheck disable=SC2046 # the words are process ids

@@ -270,3 +270,30 @@ SCENARIO(after_long_run)
     MPI_Barrier(reversed); /* AT 1 2 */
     return MPI_Finalize();
 }
+
+static void stay_busy(void)
+{
+    while (usleep(1000) == 0) {
+        MPI_Barrier(MPI_COMM_SELF);
+    }
+}
+
+SCENARIO(waiting_for_busy_rank)
+{
+    start();
+    if (rank == 1) {
+        stay_busy();
+    }
+    RECEIVE(1, 0); /* AT 0 */
+    return MPI_Finalize();
+}
+
+SCENARIO(cycle_beside_busy_rank)
+{
+    start();
+    if (rank == 2) {
+        stay_busy();
+    }
+    RECEIVE(1 - rank, 0); /* AT 0 1 */
+    return MPI_Finalize();
+}
