@@ -8,154 +8,24 @@
 #include <inttypes.h>
 
 enum {
-    GROUPS_SEARCHED = 8,
     MOST_WORK_LISTED = 3
 };
-
-static __attribute__((format(printf, 3, 4))) void add_note(const struct hang *hang, const struct quote *quote,
-                                                           const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    struct note note = {g_strdup_vprintf(format, arguments), quote ? *quote : (struct quote){0}};
-    va_end(arguments);
-    g_array_append_val(hang->notes, note);
-}
 
 static bool is_single(const struct ranks *ranks)
 {
     return ranks_range_count(ranks) == 1 && ranks_range(ranks, 0).first == ranks_range(ranks, 0).last;
 }
 
-/* A message that nobody took, from the rank that a receive waits for, often has the wrong tag or
- * communicator. */
-static bool note_stray_message(const struct hang *hang, struct party *party, const struct channel *wanted)
-{
-    GHashTableIter inbox;
-    g_hash_table_iter_init(&inbox, party->inbox);
-    for (void *key; g_hash_table_iter_next(&inbox, &key, NULL);) {
-        const struct count *count = key;
-        const struct channel *found = &count->channel;
-        struct channel other_tag = {wanted->comm, CHANNEL_RECEIVE, wanted->peer, CHANNEL_ANY};
-        struct channel other_comm = {found->comm, CHANNEL_RECEIVE, wanted->peer, wanted->tag};
-        if (count->count <= 0 ||
-            !(channel_accepts(&other_tag, found) || channel_accepts(&other_comm, found))) {
-            continue;
-        }
-        const struct party *sender = hang_party(hang, party, found->peer);
-        struct channel sent = {found->comm, CHANNEL_SEND, party->process.rank, found->tag};
-        const struct recent *last = party_recent(sender, sent, party_count(sender, sent));
-        g_autofree char *how = found->comm == wanted->comm
-                                   ? g_strdup_printf("with tag %d, not %d", found->tag, wanted->tag)
-                                   : g_strdup("on another communicator");
-        add_note(hang, last ? &last->quote : NULL,
-                 "rank %d sent rank %d a message that it has not received, %s", found->peer,
-                 party->process.rank, how);
-        return true;
-    }
-    return false;
-}
-
-static bool note_unmatched_receive(const struct hang *hang, const struct activity *activity,
-                                   const struct need *need)
-{
-    const GArray *postings = activity->party->postings;
-    for (guint i = 0; i < postings->len; i++) {
-        const struct posting *posting = &g_array_index(postings, struct posting, i);
-        if (posting->call != need->call) {
-            continue;
-        }
-        if (posting->matched) {
-            return false;
-        }
-        if (posting->quote.text && posting->quote.text != activity->call.text) {
-            add_note(hang, &posting->quote, "no message has been sent for this receive of rank %d",
-                     posting->quote.rank);
-            note_stray_message(hang, activity->party, &need->channel);
-            return true;
-        }
-    }
-    return !inbox_has(activity->party, &need->channel) &&
-           note_stray_message(hang, activity->party, &need->channel);
-}
-
-static bool note_collective(const struct hang *hang, const struct party *party, const struct recent *ours)
-{
-    for (guint i = 0; i < hang->parties->len; i++) {
-        const struct party *other = hang->parties->pdata[i];
-        struct channel channel = ours->channel;
-        for (guint j = 0; channel.kind == CHANNEL_NCCL_COLLECTIVE && j < other->nccl_members->len; j++) {
-            const struct nccl_member *member = &g_array_index(other->nccl_members, struct nccl_member, j);
-            channel.tag = member->comm == channel.comm && member->rank >= 0 ? member->rank : channel.tag;
-        }
-        const struct recent *theirs = party_recent(other, channel, ours->number);
-        const char *difference = theirs && theirs->collective.name
-                                     ? collective_difference(&ours->collective, &theirs->collective)
-                                     : NULL;
-        if (difference) {
-            add_note(hang, &theirs->quote,
-                     "collective number %" PRId64
-                     " on this communicator is %s on rank %d, and differs in %s on rank %d",
-                     ours->number, ours->collective.name, party->process.rank, difference,
-                     other->process.rank);
-            return true;
-        }
-        bool is_member = g_hash_table_contains(other->live_comms, (void *)channel.comm) ||
-                         channel.tag != ours->channel.tag;
-        if (other->culprit && is_member && party_count(other, channel) < ours->number) {
-            add_note(hang, party_waits_in(party, &ours->quote) ? NULL : &ours->quote,
-                     "%s of rank %d is collective number %" PRId64
-                     " on its communicator, where rank %d has made %" PRId64,
-                     ours->collective.name, party->process.rank, ours->number, other->process.rank,
-                     party_count(other, channel));
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The furthest that the party has got is what another rank is most likely to be out of step with. */
-static bool note_collectives(const struct hang *hang, const struct party *party)
-{
-    const struct recent *latest = NULL;
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, party->recent);
-    for (void *key; g_hash_table_iter_next(&all, &key, NULL);) {
-        const struct recent *recent = key;
-        bool is_awaited = recent->pending || party_waits_in(party, &recent->quote);
-        if (is_awaited && recent->collective.name && (!latest || recent->number > latest->number)) {
-            latest = recent;
-        }
-    }
-    return latest && note_collective(hang, party, latest);
-}
-
-static void note_mismatches(const struct hang *hang)
-{
-    bool has_message = false;
-    bool has_collective = false;
-    for (guint i = 0; i < MIN(hang->groups->len, GROUPS_SEARCHED); i++) {
-        const struct activity *activity = ((const struct group *)hang->groups->pdata[i])->first;
-        for (guint j = 0; j < activity->needs->len && !has_message && activity_waits(activity); j++) {
-            const struct need *need = &g_array_index(activity->needs, struct need, j);
-            has_message = need->kind == NEED_OPERATION && need->channel.kind == CHANNEL_RECEIVE &&
-                          note_unmatched_receive(hang, activity, need);
-        }
-        has_collective =
-            has_collective || (activity_waits(activity) && note_collectives(hang, activity->party));
-    }
-}
-
 static void note_work(const struct hang *hang, const struct party *party)
 {
     for (guint i = 0; i < MIN(party->work->len, MOST_WORK_LISTED); i++) {
         const struct pending_work *work = &g_array_index(party->work, struct pending_work, i);
-        add_note(hang, &work->launch, "queued by rank %d and not seen to finish: %s (%" PRId64 " time%s)",
-                 party->process.rank, name_demangle(work->name), work->count, plural(work->count));
+        hang_note(hang, &work->launch, "queued by rank %d and not seen to finish: %s (%" PRId64 " time%s)",
+                  party->process.rank, name_demangle(work->name), work->count, plural(work->count));
     }
     if (party->work->len > MOST_WORK_LISTED) {
-        add_note(hang, NULL, "more was queued before that; 'p2ptrace show --rank %d' lists it",
-                 party->process.rank);
+        hang_note(hang, NULL, "more was queued before that; 'p2ptrace show --rank %d' lists it",
+                  party->process.rank);
     }
 }
 
@@ -184,19 +54,19 @@ static void explain_arrival(struct hang *hang)
         activity->call.name, who);
     ranks_clear(&ranks);
     if (activity->last_like.text) {
-        add_note(hang, &activity->last_like, "%s the last %s that finished%s%s",
-                 activity->change ? "unlike in" : "its arguments are those of", activity->call.name,
-                 activity->change ? ", " : "", activity->change ? activity->change : "");
+        hang_note(hang, &activity->last_like, "%s the last %s that finished%s%s",
+                  activity->change ? "unlike in" : "its arguments are those of", activity->call.name,
+                  activity->change ? ", " : "", activity->change ? activity->change : "");
     } else if (activity->api == API_MPI || activity->api == API_NCCL) {
-        add_note(hang, NULL, "no earlier %s has finished", activity->call.name);
+        hang_note(hang, NULL, "no earlier %s has finished", activity->call.name);
     }
     const char *library = sighting_library(&activity->sighting);
     if (library) {
-        add_note(hang, NULL, "it sits in %s", library);
+        hang_note(hang, NULL, "it sits in %s", library);
     }
     bool is_mpi = activity->api == API_MPI;
     const char *settings = is_mpi ? activity->party->mpi_settings : activity->party->nccl_settings;
-    add_note(hang, NULL, "settings that bear on it: %s", settings ? settings : "none is set");
+    hang_note(hang, NULL, "settings that bear on it: %s", settings ? settings : "none is set");
     note_work(hang, activity->party);
     hang->advice =
         is_mpi ? "the fault is below the program, in MPI or its transports. Turn off collective offload "
@@ -216,7 +86,7 @@ static void explain_death(struct hang *hang, const char *who)
             ? g_strdup_printf("%s %s", who, how)
             : g_strdup_printf("%s went first: %s %s", who, is_single(&hang->culprits) ? "it" : "each", how);
     if (party->ending.bad_argument) {
-        add_note(hang, NULL, "%s", party->ending.bad_argument);
+        hang_note(hang, NULL, "%s", party->ending.bad_argument);
     }
     hang->advice = party->ending.death == DEATH_SILENT
                        ? "it left no sign of why, as after SIGKILL. Look for the out-of-memory killer in the "
@@ -229,6 +99,11 @@ static void explain_absence(struct hang *hang, const char *who)
 {
     const struct activity *activity = ((const struct group *)hang->groups->pdata[0])->first;
     bool single = is_single(&hang->culprits);
+    if (activity->party->held) {
+        hang->summary = g_strdup_printf("the job waits for %s, which %s stopped", who, single ? "is" : "are");
+        hang->advice = "let it go on: send it SIGCONT, or detach the debugger";
+        return;
+    }
     bool finalized = activity->party->finalizing || activity->state == ACTIVITY_EXITED;
     const char *verb = finalized ? (single ? "has" : "have") : (single ? "is" : "are");
     hang->summary = g_strdup_printf("the job waits for %s, which %s %s%s", who, verb,
@@ -242,6 +117,20 @@ static void explain_absence(struct hang *hang, const char *who)
                                "long phases are normal, raise P2PTRACE_STALL";
 }
 
+static void explain_cycle(struct hang *hang, const char *who)
+{
+    const GArray *needs = ((const struct group *)hang->groups->pdata[0])->first->needs;
+    const struct need *need = needs->len > 0 ? &g_array_index(needs, struct need, 0) : NULL;
+    hang->summary = g_strdup_printf("%s %s", who,
+                                    is_single(&hang->culprits) ? "waits for itself" : "wait for each other");
+    hang->advice =
+        need && need->kind == NEED_OPERATION && need->channel.kind == CHANNEL_SEND
+            ? "make these ranks' calls match. A send can wait for its receive, so post receives first, "
+              "or use MPI_Sendrecv"
+            : "make these ranks' calls match, and in one order: look for the branch or the loop count "
+              "by which one of them left out or put off a call";
+}
+
 static void explain_gpu(struct hang *hang, const char *who)
 {
     const struct party *party = ((const struct group *)hang->groups->pdata[0])->first->party;
@@ -251,7 +140,7 @@ static void explain_gpu(struct hang *hang, const char *who)
                                     name ? ": " : "", name ? name : "");
     note_work(hang, party);
     if (party->work->len == 0) {
-        add_note(hang, NULL, "the work that it waits for is not on record");
+        hang_note(hang, NULL, "the work that it waits for is not on record");
     }
     hang->advice = "look for a loop or a barrier in that kernel that never ends. CUDA_LAUNCH_BLOCKING=1 "
                    "singles out one kernel of several, and cuda-gdb can attach to it";
@@ -291,9 +180,9 @@ static void note_times(const struct hang *hang)
         g_autofree char *quiet = duration_describe(quiet_ns);
         g_autofree char *longest = duration_describe(longest_ns);
         g_autofree char *stall = duration_describe(any->stall_ns);
-        add_note(hang, NULL,
-                 "no progress for %s, where %s counts as a stall; the longest earlier wait took %s", quiet,
-                 stall, longest);
+        hang_note(hang, NULL,
+                  "no progress for %s, where %s counts as a stall; the longest earlier wait took %s", quiet,
+                  stall, longest);
     }
 }
 
@@ -315,14 +204,11 @@ void explanation_write(struct hang *hang)
         break;
     case HANG_MISSING_RANK:
         explain_absence(hang, who);
-        note_mismatches(hang);
+        mismatches_note(hang);
         break;
     case HANG_DEADLOCK:
-        hang->summary = g_strdup_printf(
-            "%s %s", who, is_single(&hang->culprits) ? "waits for itself" : "wait for each other");
-        note_mismatches(hang);
-        hang->advice = "make these ranks' calls match, and in one order. Post receives before sends, or use "
-                       "MPI_Sendrecv or non-blocking calls";
+        explain_cycle(hang, who);
+        mismatches_note(hang);
         break;
     case HANG_RANK_DIED:
         explain_death(hang, who);

@@ -49,6 +49,15 @@ void hang_add(struct hang *hang, const struct model *model)
     }
 }
 
+void hang_note(const struct hang *hang, const struct quote *quote, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct note note = {g_strdup_vprintf(format, arguments), quote ? *quote : (struct quote){0}};
+    va_end(arguments);
+    g_array_append_val(hang->notes, note);
+}
+
 struct party *hang_party(const struct hang *hang, struct party *asking, int rank)
 {
     return asking && asking->process.rank == rank ? asking : table_get(hang->by_rank, rank);
@@ -79,9 +88,39 @@ static void assign_ranks(const struct hang *hang)
     }
 }
 
+/* A stopped process has no heartbeat, so its own trace shows no stall. Whatever call it is in, it does not
+ * wait. */
+static void hold(struct party *party)
+{
+    party->held = true;
+    party->quiet_ns += party->stopped_ns;
+    for (guint i = 0; i < party->activities->len; i++) {
+        struct activity *activity = party->activities->pdata[i];
+        activity->state = ACTIVITY_OUTSIDE;
+        activity->lasted_ns = party->stopped_ns;
+    }
+}
+
+/* A job that is suspended as a whole, or a rank that had stalled before it was stopped, is left as it was. */
+static void find_held(const struct hang *hang)
+{
+    bool any_runs = false;
+    for (guint i = 0; i < hang->parties->len; i++) {
+        const struct party *party = hang->parties->pdata[i];
+        any_runs |= party->running && !party->aside && party->stopped_ns == 0;
+    }
+    for (guint i = 0; any_runs && i < hang->parties->len; i++) {
+        struct party *party = hang->parties->pdata[i];
+        if (party->stopped_ns >= party->stall_ns && !party_is_stalled(party)) {
+            hold(party);
+        }
+    }
+}
+
 void hang_conclude(struct hang *hang)
 {
     assign_ranks(hang);
+    find_held(hang);
     bool has_deaths = deaths_find_first(hang);
     matching_run(hang);
     links_build(hang);

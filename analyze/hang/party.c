@@ -80,6 +80,9 @@ static void read_facts(struct party *party, const struct model *model)
     party->counts_unreliable = model->process->damaged_records || reader_property(reader, "mpi.counters");
     party->stall_ns = reader->watch.stall_ns;
     party->quiet_ns = model_quiet_ns(model);
+    party->stopped_ns = party->running && party->watched && process_is_stopped(model->process)
+                            ? g_get_real_time() * 1000 - model->process->last_ns
+                            : 0;
     party->longest_beat_ns = reader->watch.longest_beat_ns;
     party->longest_wait_ns = longest->end_ns - longest->start_ns;
     party->started_mpi_ns = init->finished ? init->end_ns : 0;

@@ -128,13 +128,15 @@ struct party {
     bool aside; /* a helper process beside its rank's own */
     bool culprit;
     bool running;
+    bool held; /* stopped for a stall's length, while others ran on */
     bool watched;
     bool uses_mpi;
     bool finalizing;
     bool threads_allowed;
     bool counts_unreliable;
     int64_t stall_ns;
-    int64_t quiet_ns; /* from its last progress to its last sign of life */
+    int64_t quiet_ns;   /* from its last progress to its last sign of life */
+    int64_t stopped_ns; /* from that sign until now, if it is stopped */
     int64_t longest_beat_ns;
     int64_t longest_wait_ns;
     int64_t started_mpi_ns; /* when MPI_Init returned, or 0 */

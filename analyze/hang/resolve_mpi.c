@@ -40,7 +40,7 @@ static bool drives_mpi(const struct party *party)
 static bool neglects(const struct party *party, struct channel channel, int64_t number)
 {
     const struct recent *recent = party_recent(party, channel, number);
-    return recent && recent->pending && !drives_mpi(party);
+    return party->held || (recent && recent->pending && !drives_mpi(party));
 }
 
 static struct answer meet(const struct resolver *resolver, struct party *party, struct party *peer,

@@ -21,6 +21,15 @@ static void find_fatal_call(const struct model *model, struct ending *ending)
     }
 }
 
+/* MPI's own threads can run on any library's event loop, which would pass for the program's code. */
+static bool is_librarys_thread(const struct model *model, const struct sample *sample)
+{
+    const struct stack *stack = reader_sample_stack(model->reader, sample);
+    return sample->thread != model->process->pid && !open_call(model, sample->thread) &&
+           (!stack->place.caller.module ||
+            module_is_mpis(g_array_index(stack->frames, struct frame, 0).module));
+}
+
 /* An exit from a signal handler or from a library's own thread is how a process answers being told to go. */
 static void find_exit(const struct snapshot *snapshot, struct ending *ending)
 {
@@ -33,9 +42,7 @@ static void find_exit(const struct snapshot *snapshot, struct ending *ending)
         }
         return;
     }
-    bool by_library = sample->thread != process->pid && !open_call(snapshot->model, sample->thread) &&
-                      !reader_sample_stack(snapshot->model->reader, sample)->place.caller.module;
-    if (!sample->has_signal && !by_library) {
+    if (!sample->has_signal && !is_librarys_thread(snapshot->model, sample)) {
         *ending = (struct ending){DEATH_EXIT, sample->time_ns, sample->thread, sample->exit_code,
                                   .sighting = snapshot_sighting(snapshot, sample)};
     }

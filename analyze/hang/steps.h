@@ -18,6 +18,10 @@ void verdict_decide(struct hang *hang, bool has_deaths);
 void groups_build(struct hang *hang);
 void explanation_write(struct hang *hang);
 
+void mismatches_note(const struct hang *hang);
+void hang_note(const struct hang *hang, const struct quote *quote, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 /* Null for a rank with no trace. A party is its own rank's, even where several processes share that. */
 struct party *hang_party(const struct hang *hang, struct party *asking, int rank);
 

@@ -40,6 +40,9 @@ static char *describe_state(const struct activity *activity, const char *time)
         bool inside = activity->ended_inside && activity->party->ending.death != DEATH_ABORT;
         return g_strconcat(ending, inside ? ", inside " : NULL, name, NULL);
     }
+    if (activity->party->held) {
+        return g_strdup_printf("stopped by a signal or a debugger for %s", time);
+    }
     if (activity->state == ACTIVITY_OUTSIDE) {
         return g_strdup_printf("%s any call, with no progress for %s",
                                activity->party->finalizing ? "finalized, and outside" : "outside", time);
@@ -85,7 +88,9 @@ char *sighting_describe(const struct sighting *sighting)
     if (sighting_library(sighting)) {
         g_string_append_printf(text, ", in %s", path_tail(sighting_library(sighting)));
     }
-    if (!g_str_equal(sample->quality, "complete")) {
+    if (g_str_equal(sample->quality, "inferred")) {
+        g_string_append(text, " (the stack is inferred)");
+    } else if (!g_str_equal(sample->quality, "complete")) {
         g_string_append_printf(text, " (the stack is %s%s%s)", sample->quality, sample->note ? ": " : "",
                                sample->note ? sample->note : "");
     }

@@ -112,7 +112,8 @@ static bool has_our_pids(const struct process *process)
     return stat("/proc/self/ns/pid", &ours) == 0 && (int64_t)ours.st_ino == process->pid_namespace;
 }
 
-enum liveness process_liveness(const struct process *process)
+/* Sets *state to the kernel's letter for it, if it is alive. */
+static enum liveness look_up(const struct process *process, char *state)
 {
     if (!ran_on_this_kernel(process) || !has_our_pids(process) || process->pid <= 0 ||
         process->pid > INT32_MAX) {
@@ -132,7 +133,19 @@ enum liveness process_liveness(const struct process *process)
     /* A main thread that has ended is a zombie too, while the others run on. */
     bool zombie = fields[STAT_STATE][0] == 'Z' && strcmp(fields[STAT_THREADS], "1") == 0;
     bool same = g_ascii_strtoll(fields[STAT_START_TIME], NULL, 10) == process->birth;
+    *state = fields[STAT_STATE][0];
     return same && !zombie ? LIVENESS_ALIVE : LIVENESS_DEAD;
+}
+
+enum liveness process_liveness(const struct process *process)
+{
+    return look_up(process, &(char){0});
+}
+
+bool process_is_stopped(const struct process *process)
+{
+    char state = 0;
+    return look_up(process, &state) == LIVENESS_ALIVE && (state == 'T' || state == 't');
 }
 
 bool process_may_lack_calls(const struct process *process, int64_t from_ns, int64_t to_ns)

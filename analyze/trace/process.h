@@ -52,6 +52,9 @@ GArray *processes_read(sqlite3 *db, const char *path, GError **error);
 
 enum liveness process_liveness(const struct process *process);
 
+/* Whether it is on this node, and a signal or a debugger holds it. */
+bool process_is_stopped(const struct process *process);
+
 /* Whether calls that began between these times may be missing from the trace. */
 bool process_may_lack_calls(const struct process *process, int64_t from_ns, int64_t to_ns);
 
