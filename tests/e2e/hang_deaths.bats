@@ -79,3 +79,32 @@ findings_have() {
     assert_equal "$(told '.culprits - [1] | tojson')" "[]"
     refute_contains "$(alarms)" died-inside-call
 }
+
+@test "Open MPI's ranks, which exit by themselves once their launcher is killed, did not die first" {
+    mpi=openmpi ending=kill-launcher
+    hang_of 3 chain_to_loop missing-rank 2
+    [ "$(sql "SELECT count(*) FROM sample WHERE reason = 'exit'")" -gt 0 ]
+}
+
+one_is_stopped() {
+    have_started && ps -o state= -p "$(rank_pids)" | grep -q T
+}
+
+stopped_rank() {
+    hurry_launcher
+    start_job 3 "$PROGRAMS/$mpi/c" stopped_alone
+    await_in_job one_is_stopped
+    await_stall 2
+    read_verdict
+    assert_verdict missing-rank 1
+    report_has "stopped by a signal"
+    # shellcheck disable=SC2046 # the words are process ids
+    kill -STOP $(rank_pids)
+    read_verdict
+    assert_verdict no-hang
+    destroy_job
+}
+
+@test "a stopped rank is missing, unless the whole job is suspended" {
+    in_turn stopped_rank
+}

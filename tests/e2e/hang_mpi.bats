@@ -63,6 +63,8 @@ load ../programs/hang/jobs
 @test "a cycle of sends, with bystanders" {
     hangs 5 send_cycle deadlock 1 2 3
     assert_equal "$(alarms | cut -d' ' -f1,2)" "error hang"
+    report_has MPI_Sendrecv
+    refute_contains "$(told .notes[])" MPI_Barrier
 }
 
 @test "two separate cycles" {

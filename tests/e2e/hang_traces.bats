@@ -101,3 +101,24 @@ assert_kept() {
     assert_contains "${output%%0-510,512-1023*}" 511
     [ "$(fold -w 120 <<<"$output" | wc -l)" -le 30 ]
 }
+
+# recording NAME VERDICT [CULPRIT]...: as it was written, and merged.
+recording() {
+    local trace
+    tar -xzf "$BATS_TEST_DIRNAME/../recordings/$1.tar.gz"
+    for trace in raw merged.db; do
+        read_verdict "$trace"
+        assert_verdict "${@:2}"
+    done
+}
+
+@test "real NCCL blocks on the host in a first all-reduce that one rank skips" {
+    recording hang-nccl-first missing-rank 1
+    assert_equal "$(told '.groups[] | "\(.state) \(.name) \(.line)"' | xargs)" \
+        "outside ncclCommInitRank 75 waiting ncclAllReduce 90"
+}
+
+@test "a real cudaFree waits for an all-reduce" {
+    recording hang-free-behind-nccl deadlock 0 1
+    assert_equal "$(told '.groups[] | "\(.name) \(.line)"' | xargs)" "cudaFree 113 MPI_Barrier 114"
+}
