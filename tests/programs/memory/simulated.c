@@ -118,23 +118,30 @@ static void overflow_journal(void)
     }
 }
 
-/* Without what is dropped, the last calls look like an overrun, a wrong direction and a long-stale error. */
+/* A site's first failure is always kept, so the clearing that is to be dropped comes second. */
+static void leave_error_within_gap(void)
+{
+    for (volatile int round = 0; round < 3; round++) {
+        MUST(!cudaHostUnregister(host));
+        if (round == 1) {
+            overflow_journal();
+        }
+        if (round < 2) {
+            cudaGetLastError();
+        }
+    }
+}
+
+/* Without what is dropped, the last calls look like an overrun, a long-stale error and a wrong direction. */
 SCENARIO(change_within_gap)
 {
     char *small = on_gpu(BYTES);
-    char *freed = NULL;
-    for (volatile int round = 0; round < 2; round++) {
-        MUST(!cudaHostUnregister(host));
-        if (round == 0) {
-            overflow_journal();
-            cudaGetLastError();
-            MUST(cudaFree(small));
-            must(on_gpu(4 * BYTES) == small, "the address came back");
-            on_gpu(8 * BYTES);
-            freed = on_gpu(BYTES);
-            MUST(cudaFree(freed));
-        }
-    }
+    leave_error_within_gap();
+    MUST(cudaFree(small));
+    must(on_gpu(4 * BYTES) == small, "the address came back");
+    on_gpu(8 * BYTES);
+    char *freed = on_gpu(BYTES);
+    MUST(cudaFree(freed));
     overflow_journal();
     MUST(cudaMemset(small, 0, 4 * BYTES));
     launch_idle(NULL);
