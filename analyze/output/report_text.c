@@ -226,11 +226,25 @@ static void print_totals(FILE *out, const struct report *report)
                                                          : "");
 }
 
+/* Of a trace's only job. Where each rank stood is then in that finding, or of no interest. */
+static bool explains_end(const GPtrArray *findings)
+{
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+        if (finding->explains_end && !finding->entry.job) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void report_print_text(FILE *out, const struct report *report, bool everything)
 {
     struct printer printer = {out, everything, report->policy};
     print_findings(&printer, report->findings);
-    print_section(&printer, "Did not finish:", report->stops, print_stop);
+    if (everything || !explains_end(report->findings)) {
+        print_section(&printer, "Did not finish:", report->stops, print_stop);
+    }
     print_section(&printer, "Not checked in full:", report->omissions, print_omission);
     print_section(&printer, "Suppressions that matched nothing:", report->unused_suppressions,
                   print_suppression);

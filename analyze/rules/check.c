@@ -89,6 +89,7 @@ static void check_job(struct report *report, struct trace *trace, struct process
         }
         free_state(&inquiry->rule->per_job, inquiry->job_state);
     }
+    coverage_check_job(report, &check.hang, check.job);
     hang_clear(&check.hang);
 }
 

@@ -112,19 +112,6 @@ static void add_stop(struct report *report, const struct model *model, const cha
     }
 }
 
-/* MPI's default error handler ends the job without returning, so the call has no result on record. */
-static void omit_fatal_error(struct report *report, const struct process *process, const char *job)
-{
-    if (process_liveness(process) == LIVENESS_ALIVE) {
-        return;
-    }
-    struct omission *omission = omit(report, job, 0,
-                                     "an error that ended the process inside a call cannot be seen, as under "
-                                     "MPI's default error handler; read what the job printed");
-    omission_add_rule(omission, failed_call_rule.name);
-    ranks_add(&omission->entry.ranks, process->rank);
-}
-
 static void report_stops(struct report *report, const struct model *model, const char *job)
 {
     const struct process *process = model->process;
@@ -140,7 +127,6 @@ static void report_stops(struct report *report, const struct model *model, const
         bool left_behind = process->exit_ns && process->exit_code == 0 && call->thread != process->pid;
         if (!left_behind && !call_is(call, "MPI_Abort")) {
             add_stop(report, model, job, call, &thread->innermost);
-            omit_fatal_error(report, process, job);
         }
     }
     if (!inside_a_call && !process->exit_ns) {
@@ -153,6 +139,30 @@ void coverage_check_process(struct report *report, const struct model *model, co
     report_omissions(report, model, job);
     if (!model->process->replaced) {
         report_stops(report, model, job);
+    }
+}
+
+/* MPI's default error handler can end the job without returning, and without leaving any other sign. */
+static void omit_fatal_error(struct report *report, const struct hang *hang, const char *job)
+{
+    for (guint i = 0; i < hang->groups->len; i++) {
+        const struct group *group = hang->groups->pdata[i];
+        const struct activity *activity = group->first;
+        if (activity->state == ACTIVITY_WAITING && activity->api == API_MPI && !activity->party->running) {
+            struct omission *omission =
+                report_omission(report, job,
+                                "an error that ended the process inside a call cannot be seen, as under "
+                                "MPI's default error handler; read what the job printed");
+            omission_add_rule(omission, failed_call_rule.name);
+            ranks_add_all(&omission->entry.ranks, &group->ranks);
+        }
+    }
+}
+
+void coverage_check_job(struct report *report, const struct hang *hang, const char *job)
+{
+    if (hang->verdict <= HANG_UNKNOWN) {
+        omit_fatal_error(report, hang, job);
     }
 }
 

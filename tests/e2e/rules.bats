@@ -331,11 +331,10 @@ assert_case_a_flagged() {
     assert_findings error failed-call error failed-call note failed-call
 }
 
-@test "failed call: an error that ends the process inside MPI is said to be out of sight" {
+@test "failed call: an error that ends the process inside MPI is left to died-inside-call" {
     for mpi in openmpi mpich; do
         run mpi_scenario "$mpi" 1 fatal_error
-        assert_equal "$(report '"\(.verdict) \([.not_checked[].rule])"')" 'unknown ["failed-call"]'
-        assert_contains "$(report '.not_checked[0].reason')" "ended the process inside a call"
+        assert_equal "$(report '"\([.findings[].rule]) \(.not_checked)"')" '["died-inside-call"] []'
     done
 }
 

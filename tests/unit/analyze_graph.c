@@ -1,4 +1,4 @@
-/* The wait-for graph, against a slow and obvious reading of the same random graphs. */
+/* The wait-for graph, on small cases and against a slow, obvious reading of random ones. */
 #include "analyze/hang/graph.h"
 #include "analyze/model/comms.h"
 #include "tests/unit/analyze_test.h"
@@ -34,7 +34,7 @@ static void assert_cycles(const char *waits, const char *expected)
     graph_clear(&graph);
 }
 
-static void only_cycles_that_nobody_can_break_are_marked(void **state __attribute__((unused)))
+TEST(only_cycles_that_nobody_can_break_are_marked)
 {
     assert_cycles("a1 a0 a01 a2", "01");
     assert_cycles("a0", "0");
@@ -56,7 +56,7 @@ static bool is_held_up(const struct node *node, GHashTable *released)
     return free_targets < (node->kind == NODE_ANY ? MIN(1, node->targets->len) : node->targets->len);
 }
 
-static void reduction_agrees_with_a_fixed_point(void **state __attribute__((unused)))
+TEST(reduction_agrees_with_a_fixed_point)
 {
     enum {
         NODES = 12
@@ -88,7 +88,7 @@ static void reduction_agrees_with_a_fixed_point(void **state __attribute__((unus
     }
 }
 
-static void a_ring_of_any_length_needs_no_stack(void **state __attribute__((unused)))
+TEST(a_ring_of_any_length_needs_no_stack)
 {
     enum {
         NODES = 300000
@@ -107,7 +107,7 @@ static void a_ring_of_any_length_needs_no_stack(void **state __attribute__((unus
     graph_clear(&graph);
 }
 
-static void lists_of_members_are_read_or_refused(void **state __attribute__((unused)))
+TEST(lists_of_members_are_read_or_refused)
 {
     g_autoptr(GArray) ranks = rank_list_parse("0-4:2,x,9,7-6");
     assert_int_equal(ranks->len, 7);
