@@ -22,10 +22,32 @@ $(IN_PLACE_HANG_PROGRAMS): $(CASES_DIR)/in-place-hang-%: tests/cases/in_place_ha
 	mpicc.$* $(DIFF_C_FLAGS) $< -o $@ $(word 2,$^) -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/new' -lcudart \
 		-Wl,-rpath-link,$(SIM_DIR)
 
-TEST_PROGRAMS += $(IN_PLACE_HANG_PROGRAMS)
-
 $(CASES_DIR)/peer-enable-fortran: tests/cases/peer_enable.f90 $(SIM_LIBRARIES)
 	@mkdir -p $(@D)
 	gfortran -Wall $(WERROR) -g $< -o $@ -L$(SIM_DIR) -lcudart
 
-TEST_PROGRAMS += $(CASES_DIR)/peer-enable-fortran
+DIFF_DIR := $(BUILD)/tests/diff
+DIFF_SOURCES := tests/programs/diff
+DIFF_COMPILE = mkdir -p $(@D) && $(CC) $(DIFF_C_FLAGS) -I. $< -o $@
+
+$(DIFF_DIR)/exchange-c-%: $(DIFF_SOURCES)/exchange.c
+	$(MPI_COMPILE)
+
+$(DIFF_DIR)/exchange-f08-%: $(DIFF_SOURCES)/exchange.f90
+	$(MPI_FORTRAN)
+
+$(DIFF_DIR)/seeded $(DIFF_DIR)/scenes: $(DIFF_DIR)/%: $(DIFF_SOURCES)/%.c $(SIM_LIBRARIES)
+	$(DIFF_COMPILE) -lcudart -pthread
+
+$(DIFF_DIR)/scenes-static: $(DIFF_SOURCES)/scenes.c $(SIM_LIBRARIES)
+	$(DIFF_COMPILE) -lcudart_static -ldl -pthread
+
+$(DIFF_DIR)/liblanguage.so: $(DIFF_SOURCES)/language.c $(SIM_LIBRARIES)
+	$(DIFF_COMPILE) -shared -fPIC -lcudart
+
+$(DIFF_DIR)/scenes-language: $(DIFF_SOURCES)/scenes.c $(DIFF_DIR)/liblanguage.so
+	$(DIFF_COMPILE) -DLANGUAGE -L$(@D) -llanguage -Wl,-rpath,'$$ORIGIN' -lcudart -pthread
+
+DIFF_PROGRAMS := $(IN_PLACE_HANG_PROGRAMS) $(CASES_DIR)/peer-enable-fortran $(addprefix $(DIFF_DIR)/,seeded scenes \
+	scenes-static scenes-language $(addprefix exchange-c-,$(DIFF_MPIS)) $(addprefix exchange-f08-,$(DIFF_MPIS)))
+TEST_PROGRAMS += $(DIFF_PROGRAMS)

@@ -20,7 +20,8 @@ struct writer {
     struct script *script;
     bool across_ranks;
     struct walk walk;
-    GHashTable *threads; /* id -> struct progress */
+    GHashTable *threads;   /* id -> struct progress */
+    GHashTable *looked_up; /* the sites whose function was found by name */
 };
 
 bool source_only_asks(const struct source *source)
@@ -29,9 +30,16 @@ bool source_only_asks(const struct source *source)
            !(source->classes & (CLASS_PEER | CLASS_POLL));
 }
 
-static void find_owner(struct reader *reader, const struct site *site, struct source *source)
+static void find_owner(const struct writer *writer, const struct site *site, struct source *source)
 {
+    struct reader *reader = writer->walk.reader;
     source->origin = model_origin(&(struct model){.reader = reader}, &(struct call){.site = site});
+    /* In a stripped program, only the route tells a static runtime's calls from the program's. */
+    if (source->origin == ORIGIN_PROGRAM && site->api == API_DRIVER &&
+        table_get(writer->looked_up, site->id) && reader_property(reader, "cuda.static_runtime") &&
+        !reader_stack(reader, site)->place.caller.function) {
+        source->origin = ORIGIN_UNSEEN_RUNTIME;
+    }
     if (site->module && site->module != reader->process->executable) {
         source->library = library_stem(site->module);
     }
@@ -50,7 +58,7 @@ static const struct source *source_of(struct writer *writer, const struct site *
         *source = *outer;
         source->is_inner = true;
     } else {
-        find_owner(writer->walk.reader, site, source);
+        find_owner(writer, site, source);
         source->build_id = facts_library_build(&writer->script->facts, source->library);
     }
     source->site = site->id;
@@ -168,6 +176,11 @@ static void add_unseen_source(void *id __attribute__((unused)), void *site, void
     source_of(writer, site, NULL);
 }
 
+static void read_looked_up(sqlite3_stmt *row, void *sites)
+{
+    table_set(sites, sqlite3_column_int64(row, 0), sites);
+}
+
 static void write_script(struct reader *reader, void *data)
 {
     struct writer *writer = data;
@@ -176,6 +189,8 @@ static void write_script(struct reader *reader, void *data)
     script->lacks_runtime = reader_is_blind_to(reader, "cuda-runtime");
     g_array_append_vals(script->blind_spots, reader->blind_spots->data, reader->blind_spots->len);
     facts_read(&script->facts, reader);
+    database_each_row(reader->db, "SELECT id FROM site WHERE process = ?1 AND route = 'lookup'",
+                      script->process.id, read_looked_up, writer->looked_up, &reader->error);
     progress_of(writer, script->process.pid);
 
     const struct call *call = &writer->walk.call;
@@ -209,7 +224,9 @@ bool script_read(struct script *script, struct trace *trace, struct process *pro
     };
     facts_init(&script->facts);
     g_autoptr(GHashTable) threads = table_new(g_free);
-    struct writer writer = {.script = script, .across_ranks = across_ranks, .threads = threads};
+    g_autoptr(GHashTable) looked_up = table_new(NULL);
+    struct writer writer = {
+        .script = script, .across_ranks = across_ranks, .threads = threads, .looked_up = looked_up};
     return !reader_visit(trace, process, write_script, &writer);
 }
 

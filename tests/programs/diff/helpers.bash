@@ -1,0 +1,38 @@
+# What the tests of `p2ptrace diff` share.
+
+PROGRAMS=$BUILD/tests/diff
+# shellcheck disable=SC2034 # for the tests
+SOURCES=$BATS_TEST_DIRNAME/../programs/diff
+
+# record NAME COMMAND...: traces into the folder NAME, whatever the exit code.
+record() {
+    local name=$1
+    shift
+    rm -rf "$name"
+    P2PTRACE_DIR=$name traced "$@" >/dev/null 2>&1 || true
+}
+
+# record_mpi NAME MPI RANKS COMMAND...
+record_mpi() {
+    local name=$1 mpi=$2 ranks=$3
+    shift 3
+    on_mpi "$mpi" "$ranks" env "P2PTRACE_DIR=$name" "LD_PRELOAD=$BUILD/libp2ptrace.so" "$@" >/dev/null 2>&1
+}
+
+# scene NAME SCENE NUMBER
+scene() {
+    record "$1" "$PROGRAMS/scenes" "${@:2}"
+}
+
+# compared FILTER ARGUMENT...: the diff's JSON through jq, on one line.
+compared() {
+    p2ptrace diff --json "${@:2}" | jq -c "$1"
+}
+
+assert_same() {
+    p2ptrace diff "$@" >same.txt || {
+        cat same.txt >&2
+        return 1
+    }
+    assert_equal "$(compared '[.same, .first_divergence, .compared > 0]' "$@")" '[true,null,true]'
+}
