@@ -137,13 +137,11 @@ static void add_outermost(struct writer *writer, struct progress *progress)
     /* A finished stream says so as often as it is asked; a request does so once. */
     bool may_repeat =
         call_has_class(call, CLASS_POLL) && !call_has_class(call, CLASS_COMPLETE | CLASS_RECEIVE);
-    if (may_repeat && progress->last_poll == step.hash) {
+    if (form->is_batch || (may_repeat && progress->last_poll == step.hash)) {
         return;
     }
     progress->last_poll = may_repeat ? step.hash : 0;
-    for (int i = 0; i < form->completions; i++) {
-        g_array_append_val(writer->script->steps, step);
-    }
+    g_array_append_val(writer->script->steps, step);
     if (call->site->api == API_RUNTIME) {
         progress->runtime_call = call->id;
         progress->runtime_source = source;

@@ -120,11 +120,13 @@ struct story *story_outline(const struct pairing *pairing, const GArray *rows, b
     count_differences(&outline);
     guint lead = find_lead(&outline, weigh);
     guint failure = find_lead(&outline, weigh_failure);
-    if (lead < rows->len) {
-        start_divergence(&outline, &story->first, row_at(&outline, lead));
-        story->only_asks = weigh(&outline, row_at(&outline, lead)) == WEIGHT_QUESTION;
-    } else {
+    enum weight weight = lead < rows->len ? weigh(&outline, row_at(&outline, lead)) : WEIGHT_NONE;
+    if (weight <= WEIGHT_QUESTION) {
         story_find_unlisted_divergence(story, pairing, rows);
+    }
+    if (weight && !story->first.kind) {
+        start_divergence(&outline, &story->first, row_at(&outline, lead));
+        story->only_asks = weight == WEIGHT_QUESTION;
     }
     if (failure != lead && failure < rows->len) {
         start_divergence(&outline, &story->failure, row_at(&outline, failure));

@@ -109,5 +109,5 @@ void story_find_unlisted_divergence(struct story *story, const struct pairing *p
     if (a->exit_ns && b->exit_ns && (a->gap_end_ns || b->gap_end_ns)) {
         find_other_total(story, pairing);
     }
-    story->differences = story->first.kind != DIVERGENCE_NONE;
+    story->differences += story->first.kind != DIVERGENCE_NONE;
 }

@@ -6,8 +6,7 @@
 #include <string.h>
 
 enum {
-    CACHED_FORMS = 1 << 12,
-    MOST_COMPLETIONS = 1 << 16,
+    CACHED_FORMS = 1 << 12
 };
 
 void walk_init(struct walk *walk, struct reader *reader, bool across_ranks)
@@ -94,7 +93,6 @@ const struct form *walk_form(struct walk *walk)
     if (form->payload) {
         forget_parsed(form->payload);
     }
-    int completions = call_int(call, "outcount", 1);
     *form = (struct form){
         .name = call->site->name,
         .payload = call->payload,
@@ -102,10 +100,7 @@ const struct form *walk_form(struct walk *walk)
         .handles = handles_of_call(call),
         .is_idle_poll = is_idle_poll(call),
         .is_choice = is_choice(call),
-        .completions = call_has_class(call, CLASS_COMPLETE) && completions > 1 &&
-                               json_array_size(json_object_get(call_args(call), "array_of_indices")) > 1
-                           ? MIN(completions, MOST_COMPLETIONS)
-                           : 1,
+        .is_batch = call_succeeded(call) && json_object_get(call_args(call), "outcount"),
     };
     hash_fields(walk, form);
     return form;

@@ -16,7 +16,7 @@ struct form {
     struct handles handles;
     bool is_idle_poll; /* it found nothing, or there was nothing to find */
     bool is_choice;    /* of one request or message among several */
-    int completions;   /* as which it counts */
+    bool is_batch;     /* of as many requests as happened to be complete */
 };
 
 struct walk {

@@ -239,7 +239,7 @@ static void print_threads(const struct columns *columns, const struct line *line
 
 void diff_print_lines(const struct columns *columns, const struct story *story, bool everything)
 {
-    int64_t unseen = story->differences;
+    int64_t unseen = story->differences - (story->first.kind >= DIVERGENCE_ENDED);
     guint end = everything ? story->lines->len : MIN(story->lines->len, EXCERPT_ROWS);
     for (guint i = 0; i < end; i++) {
         const struct line *line = &g_array_index(story->lines, struct line, i);
@@ -252,7 +252,7 @@ void diff_print_lines(const struct columns *columns, const struct story *story, 
         print_row(columns, line, true, everything);
         unseen -= relation_counts(line->relation);
     }
-    if (unseen > 0 && story->first.kind < DIVERGENCE_ENDED) {
+    if (unseen > 0) {
         columns_print_across(columns, TONE_PLAIN, 2, "... and %" PRId64 " more difference%s%s", unseen,
                              plural(unseen), everything ? "" : "; --all shows them");
     }

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 
 BUILD = os.path.realpath(sys.argv[1])
 RUNS = 3
@@ -28,12 +27,11 @@ def record(folder, arguments):
 
 
 def measure(*command):
-    """Seconds, peak MiB and the output."""
-    start = time.monotonic()
+    """Seconds of processor time, peak MiB and the output."""
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         output = child.stdout.read()
         usage = os.wait4(child.pid, 0)[2]
-    return time.monotonic() - start, usage.ru_maxrss / 1024, json.loads(output)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, json.loads(output)
 
 
 def compare(label, a, b, planted):
@@ -50,7 +48,7 @@ def compare(label, a, b, planted):
           flush=True)
 
 
-print(f"\np2ptrace diff on a million calls a side, best of {RUNS} runs\n")
+print(f"\np2ptrace diff on a million calls a side: processor time, best of {RUNS} runs\n")
 print(f"{'':30} {'differences':>11} {'read, s':>8} {'diff, s':>8} {'diff / read':>12} {'peak MiB':>9}")
 with tempfile.TemporaryDirectory() as scratch:
     for name, of_a, of_b in CASES:

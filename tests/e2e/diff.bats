@@ -60,6 +60,8 @@ scene_line() {
 
     record longer "$PROGRAMS/seeded" 2 20000 insertion 10000
     assert_equal "$(compared '.first_divergence | [.kind, .b.name]' cut longer)" '["total","cudaMemsetAsync"]'
+    record killed "$PROGRAMS/seeded" 2 20000 kill 19000
+    assert_equal "$(compared '[.differences, .first_divergence.kind]' whole killed)" '[1,"ended"]'
     local position
     for position in 50 19950; do
         record plain "$PROGRAMS/seeded" 2 20000 none "$position"

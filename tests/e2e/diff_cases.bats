@@ -99,7 +99,7 @@ teardown() {
 @test "the order of completion, ranks of one run, and runs of different sizes" {
     record_mpi first openmpi 3 "$PROGRAMS/exchange-c-openmpi" 1
     rm answered
-    record_mpi second openmpi 3 "$PROGRAMS/exchange-c-openmpi" 2
+    SMALL_BATCHES=1 record_mpi second openmpi 3 "$PROGRAMS/exchange-c-openmpi" 2
     assert_same first second
     assert_equal "$(compared '.reordered > 0' first second)" true
 

@@ -62,6 +62,24 @@ static void serve(MPI_Comm comm)
     }
 }
 
+static void gather_in_batches(MPI_Comm comm)
+{
+    int questions[MOST_RANKS];
+    int indices[MOST_RANKS];
+    MPI_Request requests[MOST_RANKS];
+    for (int i = 0; i < size; i++) {
+        MPI_Irecv(&questions[i], 1, MPI_INT, rank, i, comm, &requests[i]);
+    }
+    /* One batch, or as many as there are messages. */
+    for (int i = 0, count = 0; i < size; i++) {
+        MPI_Send(&rank, 1, MPI_INT, rank, i, comm);
+        if (i == size - 1 || getenv("SMALL_BATCHES")) {
+            MPI_Waitsome(size, requests, &count, indices, MPI_STATUSES_IGNORE);
+        }
+    }
+    MPI_Waitall(size, requests, MPI_STATUSES_IGNORE);
+}
+
 /* The file is a turnstile that the trace does not see. */
 static void ask(MPI_Comm comm, const char *first)
 {
@@ -91,6 +109,9 @@ int main(int argc, char **argv)
         serve(comm);
     } else {
         ask(comm, argv[1]);
+    }
+    if (argv[1]) {
+        gather_in_batches(comm);
     }
     float residual = 1;
     MPI_Op operation = getenv("WRONG_OPERATION") ? MPI_MAX : MPI_SUM;
