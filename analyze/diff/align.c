@@ -207,8 +207,8 @@ void align(struct sequence a, struct sequence b, match_handler *match, void *dat
         suffix++;
     }
     size_t costs = (size_t)MIN(MAX(goal.end.a, goal.end.b) - prefix, HIGHEST_COST) + 1;
-    g_autofree int64_t *reach = g_new(int64_t, costs * costs);
-    aligner.reach = reach;
+    aligner.reach = g_new(int64_t, costs * costs);
     walk_to(&aligner, &goal, true);
+    g_free(aligner.reach);
     follow(&aligner, (struct snake){goal.end, suffix});
 }

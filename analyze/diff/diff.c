@@ -110,9 +110,11 @@ static void compare_ranks(struct comparison *comparison)
             i++;
             j++;
         } else if (a && (!b || a->rank < b->rank)) {
-            note_unpaired(diff, SIDE_A, of_a->pdata[i++]);
-        } else {
-            note_unpaired(diff, SIDE_B, of_b->pdata[j++]);
+            note_unpaired(diff, SIDE_A, a);
+            i++;
+        } else if (b) {
+            note_unpaired(diff, SIDE_B, b);
+            j++;
         }
     }
 }

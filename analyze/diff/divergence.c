@@ -9,12 +9,11 @@ static const struct field *field_at(const GArray *fields, guint index)
     return &g_array_index(fields, struct field, index);
 }
 
-static struct contrast contrast_of(const struct field *a, const struct field *b)
+static struct contrast contrast_of(struct field either, const struct field *a, const struct field *b)
 {
-    const struct field *either = a ? a : b;
     return (struct contrast){
-        .kind = either->kind,
-        .name = either->name,
+        .kind = either.kind,
+        .name = either.name,
         .values = {a ? a->shown : NULL, b ? b->shown : NULL},
         .differs = strcmp(a ? field_key(a) : "", b ? field_key(b) : "") != 0,
     };
@@ -25,13 +24,13 @@ static GArray *contrast_fields(const GArray *a, const GArray *b)
 {
     GArray *contrasts = g_array_new(FALSE, FALSE, sizeof(struct contrast));
     for (guint i = 0; a && i < a->len; i++) {
-        struct contrast contrast =
-            contrast_of(field_at(a, i), b ? fields_find(b, field_at(a, i)->name) : NULL);
+        struct contrast contrast = contrast_of(g_array_index(a, struct field, i), field_at(a, i),
+                                               b ? fields_find(b, field_at(a, i)->name) : NULL);
         g_array_append_val(contrasts, contrast);
     }
     for (guint i = 0; b && i < b->len; i++) {
         if (!a || !fields_find(a, field_at(b, i)->name)) {
-            struct contrast contrast = contrast_of(NULL, field_at(b, i));
+            struct contrast contrast = contrast_of(g_array_index(b, struct field, i), NULL, field_at(b, i));
             g_array_append_val(contrasts, contrast);
         }
     }

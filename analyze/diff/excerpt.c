@@ -72,6 +72,7 @@ static struct run run_from(const struct pairing *pairing, const GArray *rows, gu
             break;
         }
     }
+    run.is_folded = run.count > 1 || head->relation != RELATION_EQUAL;
     return run;
 }
 

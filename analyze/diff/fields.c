@@ -136,7 +136,8 @@ static struct field argument_field(const struct call *call, const char *paramete
     }
     field.shown = value_text(value, false);
     field.key = data_key(call, parameter);
-    if (!field.key && call->site->api == API_MPI) {
+    bool is_plain_number = json_is_integer(value) && json_integer_value(value) < LOWEST_ADDRESS;
+    if (!field.key && call->site->api == API_MPI && !is_plain_number) {
         field.key = value_text(value, true);
     } else if (field.key && value_handle(value)) {
         g_free(field.shown);
@@ -147,12 +148,13 @@ static struct field argument_field(const struct call *call, const char *paramete
 
 static void add_field(GArray *fields, const char *name, struct field field, bool is_compared)
 {
-    field.name = g_strdup(name);
-    if (!is_compared) {
-        g_free(field.key);
-        field.key = g_strdup("");
-    }
     g_array_append_val(fields, field);
+    struct field *added = &g_array_index(fields, struct field, fields->len - 1);
+    added->name = g_strdup(name);
+    if (!is_compared) {
+        g_free(added->key);
+        added->key = g_strdup("");
+    }
 }
 
 static void add_arguments(GArray *fields, const struct call *call, const struct devices *devices,

@@ -28,7 +28,7 @@ static GPtrArray *find_strands(const struct pairing *pairing, enum side side)
 {
     const struct script *script = pairing->scripts[side];
     GPtrArray *strands = g_ptr_array_new_with_free_func(g_free);
-    g_autofree struct strand **by_number = g_new0(struct strand *, script->threads->len);
+    struct strand **by_number = g_new0(struct strand *, script->threads->len);
     for (int64_t index = -1; index < script->steps->len; index++) {
         if (index >= 0 && pairing->marks[side][index].role == ROLE_NONE) {
             continue;
@@ -44,6 +44,7 @@ static GPtrArray *find_strands(const struct pairing *pairing, enum side side)
             add_step(by_number[number], (uint32_t)index, script_step(script, (guint)index));
         }
     }
+    g_free(by_number);
     return strands;
 }
 

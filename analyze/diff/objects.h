@@ -33,6 +33,9 @@ struct objects {
 
 struct handles handles_of_call(const struct call *call);
 
+/* A test that parses nothing. */
+bool call_may_make_object(const struct call *call);
+
 void objects_init(struct objects *objects);
 void objects_clear(struct objects *objects);
 void objects_feed(struct objects *objects, const struct call *call, const struct handles *handles);

@@ -64,12 +64,12 @@ static struct stretch head_of(const struct pairing *pairing, const struct lane *
     return head;
 }
 
-static void run_on_heads(struct pairing *pairing, const struct lane *lane, enum pass first, enum pass last)
+static void run_later_passes(struct pairing *pairing, const struct stretch stretches[SIDES])
 {
-    struct stretch heads[SIDES] = {head_of(pairing, lane, SIDE_A), head_of(pairing, lane, SIDE_B)};
-    for (enum pass pass = first; pass <= last; pass++) {
-        pass_run(pairing, heads, pass);
+    for (enum pass pass = PASS_OWN_BY_NAME; pass <= PASS_ANY_BY_NAME; pass++) {
+        pass_run(pairing, stretches, pass);
     }
+    pass_mark_beyond(pairing, stretches);
 }
 
 /* Backwards from the end, the steps that the heads have left and that no dropped call comes after. */
@@ -95,17 +95,13 @@ static void pair_tails(struct pairing *pairing, const struct lane *lane)
     struct stretch tails[SIDES] = {tail_of(pairing, lane, SIDE_A, a), tail_of(pairing, lane, SIDE_B, b)};
     pass_run(pairing, tails, PASS_OWN_EQUAL);
     moves_find_unordered(pairing, lane);
-    for (enum pass pass = PASS_OWN_BY_NAME; pass <= PASS_ANY_BY_NAME; pass++) {
-        pass_run(pairing, tails, pass);
-    }
-    pass_mark_beyond(pairing, tails);
+    run_later_passes(pairing, tails);
 }
 
 static void finish_lane(struct pairing *pairing, const struct lane *lane)
 {
     struct stretch heads[SIDES] = {head_of(pairing, lane, SIDE_A), head_of(pairing, lane, SIDE_B)};
-    run_on_heads(pairing, lane, PASS_OWN_BY_NAME, PASS_ANY_BY_NAME);
-    pass_mark_beyond(pairing, heads);
+    run_later_passes(pairing, heads);
     if ((has_gap(pairing, SIDE_A) || has_gap(pairing, SIDE_B)) && has_exited(pairing, SIDE_A) &&
         has_exited(pairing, SIDE_B)) {
         pair_tails(pairing, lane);
@@ -114,12 +110,13 @@ static void finish_lane(struct pairing *pairing, const struct lane *lane)
 
 static void start_lane(struct pairing *pairing, const struct lane *lane)
 {
+    struct stretch heads[SIDES] = {head_of(pairing, lane, SIDE_A), head_of(pairing, lane, SIDE_B)};
     for (enum side side = SIDE_A; side < SIDES; side++) {
-        for (size_t i = head_of(pairing, lane, side).length; i < lane->steps[side]->len; i++) {
+        for (size_t i = heads[side].length; i < lane->steps[side]->len; i++) {
             pairing->marks[side][g_array_index(lane->steps[side], uint32_t, i)].fate = FATE_BEYOND;
         }
     }
-    run_on_heads(pairing, lane, PASS_OWN_EQUAL, PASS_OWN_EQUAL);
+    pass_run(pairing, heads, PASS_OWN_EQUAL);
     moves_find_unordered(pairing, lane);
 }
 

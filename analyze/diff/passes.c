@@ -6,6 +6,7 @@ struct gap {
     GArray *steps[SIDES]; /* those that take part */
     GArray *keys[SIDES];
     GHashTable *names[SIDES];
+    GHashTable *proven; /* a set of sources */
 };
 
 static void pair(size_t a, size_t b, void *data)
@@ -22,7 +23,22 @@ static void pair(size_t a, size_t b, void *data)
 static bool takes_part(const struct gap *gap, enum side side, uint32_t step)
 {
     struct mark mark = gap->pairing->marks[side][step];
-    return mark.fate == FATE_ALONE && (mark.role == ROLE_OWN || gap->pass >= PASS_ANY_EQUAL);
+    if (mark.fate != FATE_ALONE || mark.role == ROLE_OWN) {
+        return mark.fate == FATE_ALONE;
+    }
+    return gap->pass == PASS_PROVEN_BY_NAME
+               ? g_hash_table_contains(gap->proven, pairing_step(gap->pairing, side, step)->source)
+               : gap->pass >= PASS_ANY_EQUAL;
+}
+
+static void find_proven(struct gap *gap, enum side side, struct stretch stretch)
+{
+    for (size_t i = 0; i < stretch.length; i++) {
+        struct mark mark = gap->pairing->marks[side][stretch.steps[i]];
+        if (mark.fate == FATE_PAIRED && mark.role != ROLE_OWN) {
+            g_hash_table_add(gap->proven, (void *)pairing_step(gap->pairing, side, stretch.steps[i])->source);
+        }
+    }
 }
 
 static void collect_names(struct gap *gap, enum side side, struct stretch stretch)
@@ -39,7 +55,7 @@ static void collect_names(struct gap *gap, enum side side, struct stretch stretc
 /* A function that the other side never calls can only be in the way. */
 static struct sequence collect_keys(struct gap *gap, enum side side, struct stretch stretch)
 {
-    bool by_name = gap->pass == PASS_OWN_BY_NAME || gap->pass == PASS_ANY_BY_NAME;
+    bool by_name = gap->pass != PASS_OWN_EQUAL && gap->pass != PASS_ANY_EQUAL;
     g_array_set_size(gap->steps[side], 0);
     g_array_set_size(gap->keys[side], 0);
     for (size_t i = 0; i < stretch.length; i++) {
@@ -77,8 +93,12 @@ static struct stretch unpaired_from(const struct pairing *pairing, enum side sid
 
 void pass_run(struct pairing *pairing, const struct stretch stretches[SIDES], enum pass pass)
 {
-    struct gap gap = {.pairing = pairing, .pass = pass};
+    g_autoptr(GHashTable) proven = g_hash_table_new(NULL, NULL);
+    struct gap gap = {.pairing = pairing, .pass = pass, .proven = proven};
     for (enum side side = SIDE_A; side < SIDES; side++) {
+        if (pass == PASS_PROVEN_BY_NAME) {
+            find_proven(&gap, side, stretches[side]);
+        }
         gap.steps[side] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         gap.keys[side] = g_array_new(FALSE, FALSE, sizeof(uint64_t));
         gap.names[side] = g_hash_table_new(NULL, NULL);

@@ -15,6 +15,7 @@ enum pass {
     PASS_OWN_EQUAL,
     PASS_OWN_BY_NAME,
     PASS_ANY_EQUAL,
+    PASS_PROVEN_BY_NAME, /* adds the sites that have been paired elsewhere, and so pass calls on */
     PASS_ANY_BY_NAME,
 };
 

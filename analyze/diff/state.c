@@ -14,10 +14,9 @@ char *call_position(struct reader *reader, const struct call *call)
     return g_strdup(path_tail(position));
 }
 
-/* Takes the texts. */
-static void add(GArray *state, enum field_kind kind, char *name, char *shown, char *key)
+static void add(GArray *state, enum field_kind kind, const char *name, const char *shown, const char *key)
 {
-    struct field field = {kind, name, shown, key};
+    struct field field = {kind, g_strdup(name), g_strdup(shown), g_strdup(key)};
     g_array_append_val(state, field);
 }
 
@@ -26,9 +25,9 @@ static void describe_device(GArray *state, const struct walk *walk)
     const struct call *call = &walk->call;
     struct selection selection = devices_selection(&walk->devices, call->thread);
     int device = call->payload->device;
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, device == NO_DEVICE ? "none" : "%d", device);
-    char *key = g_strdup(text->str);
+    g_autofree char *key = g_strdup(text->str);
     if (selection.call.site && selection.call.id != call->id) {
         g_autofree char *position = call_position(walk->reader, &selection.call);
         if (selection.device == device) {
@@ -37,7 +36,7 @@ static void describe_device(GArray *state, const struct walk *walk)
             g_string_append_printf(text, ", but %d was chosen at %s", selection.device, position);
         }
     }
-    add(state, FIELD_STATE, g_strdup("device"), g_string_free(text, FALSE), key);
+    add(state, FIELD_STATE, "device", text->str, key);
 }
 
 static void describe_context(GArray *state, const struct walk *walk, const struct call *maker)
@@ -48,8 +47,8 @@ static void describe_context(GArray *state, const struct walk *walk, const struc
                                                        : "the primary one";
     bool is_created = walk->call.payload->context && maker && call_is(maker, "cuCtxCreate");
     g_autofree char *position = is_created ? call_position(walk->reader, maker) : NULL;
-    add(state, FIELD_STATE, g_strdup("context"),
-        g_strconcat(kind, position ? "; made at " : NULL, position, NULL), g_strdup(kind));
+    g_autofree char *shown = g_strconcat(kind, position ? "; made at " : NULL, position, NULL);
+    add(state, FIELD_STATE, "context", shown, kind);
 }
 
 static int compare_links(const void *left, const void *right)
@@ -70,9 +69,9 @@ static void describe_peers(GArray *state, const struct walk *walk)
         const char *answer = !link->query.site ? "never asked"
                              : link->possible  ? "the query said yes"
                                                : "the query said no";
-        add(state, bears_on_call ? FIELD_STATE : FIELD_REMOTE_STATE,
-            g_strdup_printf("peer %d -> %d", link->device, link->peer),
-            g_strdup_printf("%s; %s", answer, link->enabled ? "enabled" : "not enabled"), NULL);
+        g_autofree char *name = g_strdup_printf("peer %d -> %d", link->device, link->peer);
+        g_autofree char *shown = g_strdup_printf("%s; %s", answer, link->enabled ? "enabled" : "not enabled");
+        add(state, bears_on_call ? FIELD_STATE : FIELD_REMOTE_STATE, name, shown, NULL);
     }
 }
 
@@ -86,10 +85,11 @@ void state_note_switch(GArray *state, const struct walk *walk)
     }
     const struct call *hidden = &selection.switched;
     g_autofree char *position = call_position(walk->reader, hidden);
-    add(state, FIELD_STATE, g_strdup(SWITCH_FIELD),
+    g_autofree char *key = g_strdup_printf("%d", device);
+    g_autofree char *shown =
         g_strdup_printf("to device %d, by %s in %s, under the call at %s", device, hidden->site->name,
-                        hidden->site->module ? path_tail(hidden->site->module) : "unknown code", position),
-        g_strdup_printf("%d", device));
+                        hidden->site->module ? path_tail(hidden->site->module) : "unknown code", position);
+    add(state, FIELD_STATE, SWITCH_FIELD, shown, key);
 }
 
 void state_describe(GArray *state, const struct walk *walk, const struct call *context_maker)

@@ -64,7 +64,7 @@ struct story {
 struct story *story_outline(const struct pairing *pairing, const GArray *rows, bool everything);
 /* And once their quotations are read. */
 void story_finish(struct story *story);
-void story_free(void *story);
+void story_free(void *data);
 
 /* The parts of those. */
 void excerpt_build(struct story *story, const struct pairing *pairing, const GArray *rows, guint lead_row,

@@ -1,18 +1,14 @@
 #include "analyze/diff/walk.h"
 
+#include "analyze/base/table.h"
 #include "analyze/diff/fields.h"
 #include "include/hash.h"
 
 #include <string.h>
 
-enum {
-    CACHED_FORMS = 1 << 12
-};
-
 void walk_init(struct walk *walk, struct reader *reader, bool across_ranks)
 {
-    *walk = (struct walk){
-        .reader = reader, .across_ranks = across_ranks, .forms = g_new0(struct form, CACHED_FORMS)};
+    *walk = (struct walk){.reader = reader, .across_ranks = across_ranks, .forms = table_new(g_free)};
     threads_init(&walk->threads);
     devices_init(&walk->devices);
     peers_init(&walk->peers);
@@ -25,7 +21,7 @@ void walk_clear(struct walk *walk)
     peers_clear(&walk->peers);
     devices_clear(&walk->devices);
     threads_clear(&walk->threads);
-    g_free(walk->forms);
+    g_hash_table_unref(walk->forms);
 }
 
 static uint64_t hash_text(uint64_t hash, const char *text)
@@ -36,7 +32,7 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 static void hash_fields(const struct walk *walk, struct form *form)
 {
     g_autoptr(GArray) fields = fields_of_call(&walk->call, &walk->devices, walk->across_ranks);
-    form->hash = hash_text(HASH_SEED, form->name);
+    form->hash = hash_text(HASH_SEED, walk->call.site->name);
     for (guint i = 0; i < fields->len; i++) {
         const struct field *field = &g_array_index(fields, struct field, i);
         if (field->kind == FIELD_KERNEL_POINTER) {
@@ -84,25 +80,19 @@ static void forget_parsed(struct payload *payload)
 const struct form *walk_form(struct walk *walk)
 {
     const struct call *call = &walk->call;
-    struct form *form =
-        &walk->forms[hash_word((uintptr_t)call->site->name, (uint64_t)call->payload->id) % CACHED_FORMS];
-    if (form->payload == call->payload && form->name == call->site->name &&
-        form->finished == call->finished) {
+    uint64_t key = hash_word((uintptr_t)call->site->name + call->finished, (uint64_t)call->payload->id);
+    struct form *form = table_claim(walk->forms, (int64_t)key, sizeof *form);
+    if (form->hash) {
         return form;
     }
-    if (form->payload) {
-        forget_parsed(form->payload);
-    }
     *form = (struct form){
-        .name = call->site->name,
-        .payload = call->payload,
-        .finished = call->finished,
         .handles = handles_of_call(call),
         .is_idle_poll = is_idle_poll(call),
         .is_choice = is_choice(call),
         .is_batch = call_succeeded(call) && json_object_get(call_args(call), "outcount"),
     };
     hash_fields(walk, form);
+    forget_parsed(call->payload);
     return form;
 }
 
@@ -111,7 +101,9 @@ bool walk_next(struct walk *walk)
     struct call *call = &walk->call;
     if (call->site) {
         peers_feed(&walk->peers, &walk->devices, call);
-        objects_feed(&walk->objects, call, &walk_form(walk)->handles);
+        if (call_may_make_object(call)) {
+            objects_feed(&walk->objects, call, &walk_form(walk)->handles);
+        }
     }
     if (!reader_next_call(walk->reader, call)) {
         call->site = NULL;

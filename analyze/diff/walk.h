@@ -8,9 +8,6 @@
 
 /* What calls with the same function and payload have in common. */
 struct form {
-    const char *name;
-    struct payload *payload;
-    bool finished;
     uint64_t hash;            /* of the name and the fields */
     uint32_t kernel_pointers; /* a hash of their kinds; 0 if none is on record */
     struct handles handles;
@@ -28,14 +25,14 @@ struct walk {
     struct devices devices;
     struct peers peers;
     struct objects objects;
-    struct form *forms; /* a cache */
+    GHashTable *forms;
 };
 
 void walk_init(struct walk *walk, struct reader *reader, bool across_ranks);
 void walk_clear(struct walk *walk);
 bool walk_next(struct walk *walk);
 
-/* Of the current call; valid until the next. */
+/* Of the current call. */
 const struct form *walk_form(struct walk *walk);
 
 #endif

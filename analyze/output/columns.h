@@ -30,7 +30,7 @@ struct cells {
     int label_width;
     const char *left; /* either may be null */
     const char *right;
-    char marker; /* between the two */
+    int marker; /* between the two */
     enum tone tone;
     int most_lines; /* a text that needs more is cut short */
 };

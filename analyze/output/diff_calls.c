@@ -82,7 +82,7 @@ static GString *start_cell(const struct quotation *call, bool with_place)
     return text;
 }
 
-static char marker_of(const struct line *line)
+static int marker_of(const struct line *line)
 {
     if (line->calls[SIDE_A] && line->calls[SIDE_B]) {
         return line->relation == RELATION_EQUAL ? ' ' : line->relation == RELATION_VARIED ? '~' : '|';
@@ -246,8 +246,9 @@ void diff_print_lines(const struct columns *columns, const struct story *story, 
         if (story->has_threads && (i == 0 || line[-1].lane != line->lane)) {
             print_threads(columns, line);
         }
-        if (i == 0) {
-            print_omission(columns, story->calls_before);
+        if (i == 0 && story->calls_before) {
+            columns_print_across(columns, TONE_FAINT, 2, "... %" PRId64 " earlier call%s",
+                                 story->calls_before, plural(story->calls_before));
         }
         print_row(columns, line, true, everything);
         unseen -= relation_counts(line->relation);

@@ -8,13 +8,12 @@ import sys
 import tempfile
 
 BUILD = os.path.realpath(sys.argv[1])
-RUNS = 3
 CHANGES = 100
 CASES = [
     ("A loop of 12 calls", ("loop", 1, 0), ("loop", 1, CHANGES)),
     ("1,000 calls in random order", ("random", 1, 0), ("random", 1, CHANGES)),
-    ("No two calls alike", ("distinct", 1, 0), ("distinct", 1, CHANGES)),
     ("Unrelated: two random orders", ("random", 1, 0), ("random", 2, 0)),
+    ("No two calls alike", ("distinct", 1, 0), ("distinct", 1, CHANGES)),
 ]
 
 
@@ -35,20 +34,16 @@ def measure(*command):
 
 
 def compare(label, a, b, planted):
-    reads, diffs = [], []
-    for _ in range(RUNS):
-        reads.append(measure(f"{BUILD}/tests/bench-diff-read", a, b))
-        diffs.append(measure(f"{BUILD}/p2ptrace", "diff", "--json", a, b))
-    found = diffs[0][2]["differences"]
+    read, _, calls = measure(f"{BUILD}/tests/bench-diff-read", a, b)
+    diff, peak, result = measure(f"{BUILD}/p2ptrace", "diff", "--json", a, b)
+    found = result["differences"]
     # A figure counts only if every call was there, and just the planted changes were found.
-    if reads[0][2] < 1_999_900 or not diffs[0][2]["complete"] or (planted and found != planted):
-        sys.exit(f"{label}: {found} differences in {reads[0][2]} calls")
-    read, diff = (min(run[0] for run in runs) for runs in (reads, diffs))
-    print(f"{label:30} {found:11} {read:8.2f} {diff:8.2f} {diff / read:12.1f} {max(run[1] for run in diffs):9.0f}",
-          flush=True)
+    if calls < 1_999_900 or not result["complete"] or (planted and found != planted):
+        sys.exit(f"{label}: {found} differences in {calls} calls")
+    print(f"{label:30} {found:11} {read:8.2f} {diff:8.2f} {diff / read:12.1f} {peak:9.0f}", flush=True)
 
 
-print(f"\np2ptrace diff on a million calls a side: processor time, best of {RUNS} runs\n")
+print("\np2ptrace diff on a million calls a side, in processor time\n")
 print(f"{'':30} {'differences':>11} {'read, s':>8} {'diff, s':>8} {'diff / read':>12} {'peak MiB':>9}")
 with tempfile.TemporaryDirectory() as scratch:
     for name, of_a, of_b in CASES:

@@ -12,6 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifndef HAS_OFFLOAD
+#define HAS_OFFLOAD 1
+#endif
+
 static bool is_on_device(const void *buffer)
 {
     unsigned type = 0;

@@ -81,8 +81,8 @@ scene_line() {
     assert_contains "$output" "liblanguage: cudaGetDevice(device=0)"
 
     record larger "$PROGRAMS/scenes-language" allocations 7
-    assert_equal "$(compared '[.differences, (.first_divergence | .a.line, .fields[0].name)]' plain larger)" \
-        "[1,$(scene_line ALLOCATION),\"size\"]"
+    assert_equal "$(compared '[.differences, (.first_divergence | .a.line, .fields[0].b)]' plain larger)" \
+        "[1,$(scene_line ALLOCATION),\"7168\"]"
     assert_equal "$(compared '[.differences, .first_divergence.fields[0].b]' through larger)" '[1,"7168"]'
 }
 

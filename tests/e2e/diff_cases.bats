@@ -67,6 +67,7 @@ teardown() {
     done
     xargs kill -KILL <pids || true
     wait "$launcher" || true
+    launcher=
 
     assert_equal "$(compared '[.setup[] | select(.name != "LD_LIBRARY_PATH" and .b != null) |
         .name, (.a, .b | sub(" .*"; "")? // null)]' good hung)" \

@@ -34,7 +34,7 @@ static void exchange_halos(MPI_Comm comm)
         MPI_Test(&requests[0], &done, MPI_STATUS_IGNORE);
     }
     MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
-    MPI_Type_free(&edge); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): a test completed the receive */
+    MPI_Type_free(&edge);
 }
 
 static void share_record(MPI_Comm comm)
