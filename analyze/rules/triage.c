@@ -111,6 +111,11 @@ void triage_cite_failure(const struct inquiry *inquiry, struct finding *finding,
     }
 }
 
+int triage_device_count(const struct model *model)
+{
+    return model->devices.counted.site ? model->devices.count : (int)g_hash_table_size(model->reader->gpus);
+}
+
 bool triage_cite_device_count(const struct inquiry *inquiry, struct finding *finding,
                               const struct failure *failure)
 {
@@ -118,7 +123,7 @@ bool triage_cite_device_count(const struct inquiry *inquiry, struct finding *fin
         return false;
     }
     const struct devices *devices = &inquiry->model->devices;
-    int count = devices->counted.site ? devices->count : (int)g_hash_table_size(inquiry->model->reader->gpus);
+    int count = triage_device_count(inquiry->model);
     if (count > 0) {
         bool program_asked = devices->counted.site && devices->counted.depth == 0;
         finding_cite(inquiry, finding, program_asked ? &devices->counted : NULL,

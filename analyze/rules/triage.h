@@ -25,6 +25,9 @@ bool triage_reaction_unknown(const struct model *model, const struct failure *fa
 void triage_cite_failure(const struct inquiry *inquiry, struct finding *finding,
                          const struct failure *failure);
 
+/* How many devices the process sees; 0 if none, or if that is unknown. */
+int triage_device_count(const struct model *model);
+
 /* Quotes the number of devices if the failure is an invalid ordinal. Returns whether it is. */
 bool triage_cite_device_count(const struct inquiry *inquiry, struct finding *finding,
                               const struct failure *failure);

@@ -97,7 +97,7 @@ two_ranks() {
     two_ranks
     sqlite3 "${files[1]}" "PRAGMA user_version = 99"
     assert_refused "format 99" check "${files[1]}"
-    assert_findings error failed-call
+    assert_findings error device-ordinal-out-of-range
     assert_contains "$(report '.not_checked[].reason')" "newer p2ptrace"
     truncate -s 5000 "${files[0]}"
     assert_refused "damaged" check
@@ -179,7 +179,7 @@ two_ranks() {
     export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_NTASKS=1
     # shellcheck disable=SC2016 # the inner shell expands it
     p2ptrace run bash -c '("$0" bad_device; true); ("$0" healthy; true)' "$BUILD/tests/rules-shared"
-    assert_findings error failed-call
+    assert_findings error device-ordinal-out-of-range
     p2ptrace merge -o all.db
     assert_equal "$(report .processes all.db)" 2
 }

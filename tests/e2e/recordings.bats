@@ -27,8 +27,8 @@ unpack() {
     local name
     for name in mistakes-static mistakes-shared; do
         unpack "$name"
-        assert_equal "$(findings "$name/merged.db")" "peer-enable-wrong-device:10 failed-call:11"
-        assert_equal "$(findings "$name/raw")" "peer-enable-wrong-device:null failed-call:null"
+        assert_equal "$(findings "$name/merged.db")" "device-ordinal-out-of-range:11 peer-enable-wrong-device:10"
+        assert_equal "$(findings "$name/raw")" "device-ordinal-out-of-range:null peer-enable-wrong-device:null"
     done
 }
 

@@ -152,7 +152,7 @@ assert_case_a_flagged() {
 @test "failed call: one finding for repeats and for the last error, quoting the count" {
     for runtime in shared static; do
         scenario bad_device "$runtime"
-        assert_findings error failed-call
+        assert_findings error device-ordinal-out-of-range
         assert_contains "$output" "$(place_of failures.c BAD_DEVICE)"
         assert_contains "$output" "sees 2 devices"
         assert_equal "$(report '.findings[0].count')" 3
@@ -176,11 +176,11 @@ assert_case_a_flagged() {
 @test "failed call: a long list of later failures is cut only on the screen, and keeps its last" {
     scenario long_cascade
     assert_findings error failed-call
-    refute_contains "$output" "device=7"
+    refute_contains "$output" "size=7"
     assert_contains "$output" "2 more failures"
-    assert_contains "$output" "device=8"
-    assert_contains "$(p2ptrace check --all)" "device=7"
-    assert_contains "$(report '.findings[0].evidence[].call')" "device=7"
+    assert_contains "$output" "size=8"
+    assert_contains "$(p2ptrace check --all)" "size=7"
+    assert_contains "$(report '.findings[0].evidence[].call')" "size=7"
 }
 
 @test "failed call: every rank's later failures are listed, each once" {
@@ -291,7 +291,7 @@ assert_case_a_flagged() {
 
 @test "failed call: one finding for all the ranks, as a range" {
     mpi_scenario mpich 4 device_by_rank
-    assert_findings error failed-call
+    assert_findings error device-ordinal-out-of-range
     assert_contains "$output" "ranks 2-3 at"
     assert_equal "$(report '.findings[0].ranks | tojson')" "[2,3]"
 }
@@ -325,10 +325,10 @@ assert_case_a_flagged() {
 @test "failed call: MPI_Abort is a note after another rank's error, but not after another job's" {
     export P2PTRACE_LAUNCH=both
     run mpi_scenario mpich 2 give_up_for_another_rank
-    assert_findings error failed-call note failed-call
+    assert_findings error device-ordinal-out-of-range note failed-call
     assert_contains "$(report '.findings[0].message')" cudaSetDevice
     run mpi_scenario mpich 2 give_up
-    assert_findings error failed-call error failed-call note failed-call
+    assert_findings error device-ordinal-out-of-range error failed-call note failed-call
 }
 
 @test "failed call: an error that ends the process inside MPI is left to died-inside-call" {
@@ -359,6 +359,7 @@ assert_case_a_flagged() {
 
 @test "failed call: an asynchronous NCCL error, but not a poll that finds none" {
     TMPDIR=$PWD scenario connect_on_one_gpu nccl
+    sqlite3 "$(only_trace)" "DELETE FROM gpu" # so that ranks-share-gpu cannot explain it
     assert_findings error failed-call
     assert_contains "$output" "revealed ncclInvalidUsage"
     assert_contains "$output" "$(place_of communicators.c POLL)"

@@ -132,7 +132,7 @@ assert_no_line() {
     mv app libcudafor.so
     build gfortran binding.f90 -g "$PWD/libcudafor.so"
     trace_app
-    assert_findings error failed-call
+    assert_findings error device-ordinal-out-of-range
     assert_contains "$output" "$(place_of binding.f90 BOUND)"
     assert_equal "$(sql "SELECT language FROM calls WHERE depth = 0")" fortran
 }

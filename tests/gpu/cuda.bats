@@ -77,7 +77,7 @@ assert_workload() {
         run -0 traced "$BUILD/gpu/mistakes-$runtime"
         assert_equal "$output" "217 101"
         assert_equal "$(findings)" \
-            "peer-enable-wrong-device:$(line_of "$source" SELF) failed-call:$(line_of "$source" PAST)"
+            "device-ordinal-out-of-range:$(line_of "$source" PAST) peer-enable-wrong-device:$(line_of "$source" SELF)"
         keep_recording "mistakes-$runtime"
     done
 }

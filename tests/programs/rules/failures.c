@@ -54,20 +54,20 @@ SCENARIO(cascade)
 
 SCENARIO(long_cascade)
 {
-    cudaSetDevice(3);
-    cudaSetDevice(4);
-    cudaSetDevice(5);
-    cudaSetDevice(6);
-    cudaSetDevice(7);
-    return cudaSetDevice(8) != cudaSuccess;
+    cudaMalloc(NULL, 3);
+    cudaMalloc(NULL, 4);
+    cudaMalloc(NULL, 5);
+    cudaMalloc(NULL, 6);
+    cudaMalloc(NULL, 7);
+    return cudaMalloc(NULL, 8) != cudaSuccess;
 }
 
 SCENARIO(cope_then_fail)
 {
-    cudaSetDevice(3);
+    cudaMalloc(NULL, 3);
     cudaGetLastError();
     cudaMalloc(&memory, 8);
-    return cudaSetDevice(4) != cudaSuccess; /* FATAL */
+    return cudaMalloc(NULL, 4) != cudaSuccess; /* FATAL */
 }
 
 SCENARIO(retry_allocation)

@@ -58,10 +58,10 @@ SCENARIO(give_up_for_memory)
 SCENARIO(fail_alike_then_apart)
 {
     int rank = start();
-    cudaSetDevice(7);
-    cudaSetDevice(8);
+    cudaMalloc(NULL, 7);
+    cudaMalloc(NULL, 8);
     if (rank == 1) {
-        cudaSetDevice(9);
+        cudaMalloc(NULL, 9);
     }
     return MPI_Finalize();
 }
