@@ -28,5 +28,5 @@ $(SETUP_RANKS_PROGRAMS) $(CRAY_MPI_LIBRARY): private RULES_CC = mpicc.mpich
 $(SETUP_RANKS_PROGRAMS): $(BUILD)/tests/setup-ranks-%: tests/programs/setup/ranks.c $(SETUP_STEPS)
 	$(RULES_COMPILE) -lnccl $(RULES_RUNTIME_$*) -pthread
 
-$(CRAY_MPI_LIBRARY): tests/programs/setup/cray_mpi.c
-	$(RULES_COMPILE) -shared -fPIC
+$(CRAY_MPI_LIBRARY): tests/programs/setup/cray_mpi.c $(SIM_LIBRARIES)
+	$(RULES_COMPILE) -shared -fPIC -lcudart

@@ -119,8 +119,10 @@ void usage_feed(struct usage *usage, const struct devices *devices, const struct
                 const struct call *call)
 {
     const struct call *outermost = thread->outermost.site ? &thread->outermost : call;
-    /* What a runtime call does is in its own arguments, but MPI and NCCL also use memory of their own. */
-    if (call == outermost || call->depth == 0 || !call_is_cuda(outermost)) {
+    /* A runtime call's work is in its own arguments. What MPI and NCCL set aside is no work until they use
+     * it. */
+    if (call == outermost || call->depth == 0 ||
+        (!call_is_cuda(outermost) && !call_has_class(call, CLASS_ALLOCATE | CLASS_FREE))) {
         add_work(usage, running_device(call), outermost);
         for (int i = 0; i < call->payload->buffer_count; i++) {
             add_work(usage, memory_device(call, i), outermost);

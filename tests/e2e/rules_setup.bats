@@ -32,6 +32,11 @@ job_of_two() {
         -n 1 env $3 "$BUILD/tests/setup-ranks-shared" "$1"
 }
 
+under_cray_mpi() {
+    UCX_TLS=self,sm LD_PRELOAD="$BUILD/libp2ptrace.so $BUILD/tests/libmpi_cray-stand-in.so" \
+        "$BUILD/tests/setup-ranks-shared" "$1"
+}
+
 at() {
     place_of "../setup/$1" "$2" | sed 's|.*/||'
 }
@@ -198,6 +203,11 @@ workplaces() {
     assert_only warning stray-context "$(at contexts.c RETAIN)"
 }
 
+@test "stray context: MPI_Init makes it, and only sets memory aside there" {
+    under_cray_mpi choose_1_after_init
+    assert_only warning stray-context "$(at ranks.c INIT)"
+}
+
 @test "stray context: quiet for peers, a context destroyed at once, and a process with no work" {
     P2PSIM_DEVICES=5 quiet hold_contexts_for_a_reason
     assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'cuDevicePrimaryCtxRetain'")" 5
@@ -291,6 +301,13 @@ workplaces() {
         assert_only error cuda-after-fork "$(at startup.c IN_CHILD)"
         assert_contains "$output" "$(at startup.c START)"
     done
+}
+
+@test "fork: a query that still works is a note, unless the child then fails" {
+    alone count_in_child
+    assert_findings note cuda-after-fork
+    alone count_in_failing_child
+    assert_findings warning cuda-after-fork
 }
 
 @test "fork: quiet before the start, with exec, for versions and for exit handlers" {
@@ -393,17 +410,17 @@ tasks() {
 }
 
 @test "wrong library: UCX_TLS names CUDA, and this UCX has none" {
-    local program=$BUILD/tests/setup-ranks-shared
-    traced on_mpi mpich 1 env UCX_TLS=self,sm,cuda_copy "$program" never_choose
+    local ranks=$BUILD/tests/setup-ranks-shared
+    traced on_mpi mpich 1 env UCX_TLS=self,sm,cuda_copy "$ranks" never_choose
     assert_only warning wrong-library-loaded "$(at ranks.c INIT)"
     assert_contains "$output" "needs libuct_cuda"
-    run traced on_mpi mpich 1 env UCX_TLS=self,sm,cuda_copy "$program" no_gpu
+    run traced on_mpi mpich 1 env UCX_TLS=self,sm,cuda_copy "$ranks" no_gpu
     assert_healthy
 }
 
 @test "wrong library: Cray's MPI lacks its GPU library, which another MPI does not need" {
     export MPICH_GPU_SUPPORT_ENABLED=1
-    run -1 env "LD_PRELOAD=$BUILD/libp2ptrace.so $BUILD/tests/libmpi_cray-stand-in.so" "$BUILD/tests/setup-ranks-shared" no_gpu
+    run -1 under_cray_mpi no_gpu
     assert_only error wrong-library-loaded "$(at ranks.c INIT)"
     assert_contains "$output" "needs libmpi_gtl_cuda"
     job 1 never_choose

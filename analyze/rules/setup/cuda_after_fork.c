@@ -10,6 +10,12 @@ struct starter {
     int64_t pid;
 };
 
+struct process_state {
+    bool has_read;
+    bool is_watching;
+    struct call first; /* that the program made in a forked child */
+};
+
 struct job_state {
     GHashTable
         *starters; /* host and pid -> struct starter: the process's own, or the one that it inherited */
@@ -44,11 +50,15 @@ static bool is_deliberate(const struct model *model, const struct call *call)
 
 static void observe(const struct inquiry *inquiry, const struct call *call)
 {
-    struct call *first = inquiry->process_state;
+    struct process_state *state = inquiry->process_state;
     const struct model *model = inquiry->model;
-    if (!first->site && call->depth == 0 && call_is_cuda(call) && was_forked(model) &&
-        is_deliberate(model, call) && model_origin(model, call) != ORIGIN_LIBRARY) {
-        *first = *call;
+    if (!state->has_read) {
+        *state = (struct process_state){.has_read = true, .is_watching = was_forked(model)};
+    }
+    if (state->is_watching && call->depth == 0 && is_deliberate(model, call) &&
+        model_origin(model, call) != ORIGIN_LIBRARY) {
+        state->first = *call;
+        state->is_watching = false;
     }
 }
 
@@ -90,7 +100,7 @@ static bool claim_failures(const struct inquiry *inquiry, const struct starter *
 
 static void check_child(const struct inquiry *inquiry, const struct starter *starter)
 {
-    const struct call *first = inquiry->process_state;
+    const struct call *first = &((const struct process_state *)inquiry->process_state)->first;
     if (claim_failures(inquiry, starter) || !first->site) {
         return;
     }
@@ -140,7 +150,7 @@ const struct rule cuda_after_fork_rule = {
         "- a child that asks only for versions;\n"
         "- the calls of exit handlers and destructors that the child inherited.\n",
     .layers = LAYER_RUNTIME | LAYER_DRIVER,
-    .per_process = {.size = sizeof(struct call)},
+    .per_process = {.size = sizeof(struct process_state)},
     .per_job = {sizeof(struct job_state), init_job, clear_job},
     .observe = observe,
     .check = check,

@@ -85,7 +85,7 @@ const struct rule stray_context_rule = {
         "Stays quiet for:\n"
         "\n"
         "- a context held for peer access, IPC or a copy between GPUs;\n"
-        "- a GPU that runs a kernel, or whose memory any call allocates or names;\n"
+        "- a GPU that runs a kernel, or whose memory the program allocates or any call uses;\n"
         "- a context that is destroyed before any further work, or made during exit;\n"
         "- a process that works on no GPU, exits with an error, or has a failure that an earlier rule\n"
         "  explains.\n"

@@ -32,7 +32,7 @@ static bool is_runtimes_default(const struct model *model, const struct call *ca
     static const char *const entries[] = {"cuda[A-Z]*", "__cuda*", NULL};
     const GArray *frames = reader_stack(model->reader, call->site)->frames;
     bool inside_runtime = false;
-    for (guint i = 0; call->site->api == API_DRIVER && i < frames->len; i++) {
+    for (guint i = 0; i < frames->len; i++) {
         const char *function = g_array_index(frames, struct frame, i).function;
         if (g_strcmp0(function, "cudaSetDevice") == 0) {
             return false;
@@ -64,7 +64,7 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
         note_chosen(inquiry, &thread->choice, call->payload->device);
     }
     if (call_has_class(call, CLASS_SELECT)) {
-        if (!is_runtimes_default(model, call)) {
+        if (thread->choice.site || call->site->api != API_DRIVER || !is_runtimes_default(model, call)) {
             thread->choice = *call;
         }
     } else if (!thread->choice.site && !thread->work.site && call->payload->device == 0 &&

@@ -109,3 +109,11 @@ SCENARIO(list_a_device_twice)
     ncclComm_t comms[3];
     return ncclCommInitAll(comms, 3, (const int[]){1, 0, 1}) != ncclSuccess;
 }
+
+SCENARIO(choose_1_after_init)
+{
+    start();
+    MUST(cudaSetDevice(1));
+    work();
+    return MPI_Finalize();
+}

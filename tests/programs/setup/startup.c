@@ -158,3 +158,22 @@ SCENARIO(hide_for_another_program)
     work();
     return setenv(VISIBLE, "1", 1);
 }
+
+static int count_and_go_on(void)
+{
+    return count_devices() == 0;
+}
+
+SCENARIO(count_in_child)
+{
+    count_devices();
+    in_child(count_and_go_on);
+    return 0;
+}
+
+SCENARIO(count_in_failing_child)
+{
+    count_devices();
+    in_child(count_devices);
+    return 0;
+}
