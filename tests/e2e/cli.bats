@@ -97,7 +97,7 @@ two_ranks() {
     two_ranks
     sqlite3 "${files[1]}" "PRAGMA user_version = 99"
     assert_refused "format 99" check "${files[1]}"
-    assert_findings error device-ordinal-out-of-range
+    assert_findings error failed-call
     assert_contains "$(report '.not_checked[].reason')" "newer p2ptrace"
     truncate -s 5000 "${files[0]}"
     assert_refused "damaged" check
