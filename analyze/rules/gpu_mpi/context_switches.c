@@ -61,7 +61,8 @@ static void report(const struct inquiry *inquiry, const struct context_switch *c
 }
 
 /* Whether the call shows what became of the switch. */
-static bool settle(const struct inquiry *inquiry, struct context_switch *change, const struct call *call)
+static bool settle(const struct inquiry *inquiry, GHashTable *abandoned, struct context_switch *change,
+                   const struct call *call)
 {
     uint64_t context = call->payload->context;
     if (context == change->mpi.payload->context ||
@@ -80,11 +81,17 @@ static bool settle(const struct inquiry *inquiry, struct context_switch *change,
                  !call_has_class(call, CLASS_FREE) && model_origin(inquiry->model, call) != ORIGIN_LIBRARY;
     if (works) {
         report(inquiry, change, call, SEVERITY_WARNING);
+        const struct device_use *left =
+            table_get(inquiry->model->usage.by_device, change->mpi.payload->device);
+        if (left && left->creator.site) {
+            g_hash_table_add(abandoned, (void *)quote_cause(inquiry->model, &left->creator).cause);
+        }
     }
     return works;
 }
 
-void context_switches_observe(GHashTable *switches, const struct inquiry *inquiry, const struct call *call)
+void context_switches_observe(GHashTable *switches, GHashTable *abandoned, const struct inquiry *inquiry,
+                              const struct call *call)
 {
     if (call->depth > 0) {
         if (call_has_class(call, CLASS_SELECT) && call_succeeded(call)) {
@@ -93,7 +100,7 @@ void context_switches_observe(GHashTable *switches, const struct inquiry *inquir
         return;
     }
     struct context_switch *change = g_hash_table_size(switches) ? table_get(switches, call->thread) : NULL;
-    if (change && settle(inquiry, change, call)) {
+    if (change && settle(inquiry, abandoned, change, call)) {
         g_hash_table_remove(switches, (void *)call->thread);
     }
 }

@@ -4,7 +4,11 @@
 
 #include "analyze/rules/rule.h"
 
-/* The table, by thread, holds the switches whose effect is not known yet. It frees them with g_free. */
-void context_switches_observe(GHashTable *switches, const struct inquiry *inquiry, const struct call *call);
+/*
+ * The table, by thread, holds the switches whose effect is not known yet. It frees them with g_free.
+ * The set gets the cause of each call that made a context which MPI then took a thread away from.
+ */
+void context_switches_observe(GHashTable *switches, GHashTable *abandoned, const struct inquiry *inquiry,
+                              const struct call *call);
 
 #endif

@@ -165,11 +165,6 @@ static void check(const struct inquiry *inquiry)
     check_library(inquiry, &state->nccl, "NCCL");
 }
 
-static void overrule_echo(void *cause, void *value __attribute__((unused)), void *inquiry)
-{
-    inquiry_overrule(inquiry, &(struct quote){.cause = cause});
-}
-
 static void conclude(const struct inquiry *inquiry)
 {
     struct job *job = inquiry->job_state;
@@ -177,7 +172,7 @@ static void conclude(const struct inquiry *inquiry)
         return;
     }
     if (job->only->severity == SEVERITY_ERROR) {
-        g_hash_table_foreach(job->echoes, overrule_echo, (void *)inquiry);
+        overrule_causes(inquiry, job->echoes);
     }
     for (guint i = 0; job->visible && !job->cause && i < job->exporters->len; i++) {
         const struct ipc_end *exporter = &g_array_index(job->exporters, struct ipc_end, i);

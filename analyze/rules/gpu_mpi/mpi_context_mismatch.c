@@ -15,6 +15,21 @@ struct state {
     struct call destroyed; /* the call that ended that context */
 };
 
+struct job {
+    struct finding *only;
+    GHashTable *abandoned;
+};
+
+static void init_job(void *job)
+{
+    ((struct job *)job)->abandoned = g_hash_table_new(NULL, NULL);
+}
+
+static void clear_job(void *job)
+{
+    g_hash_table_unref(((struct job *)job)->abandoned);
+}
+
 static void init(void *state)
 {
     ((struct state *)state)->switches = table_new(g_free);
@@ -74,7 +89,7 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
 {
     struct state *state = inquiry->process_state;
     const struct model *model = inquiry->model;
-    context_switches_observe(state->switches, inquiry, call);
+    context_switches_observe(state->switches, ((struct job *)inquiry->job_state)->abandoned, inquiry, call);
     if (call->depth == 0 && call->site->api == API_MPI) {
         transfers_feed(&state->transfers, model, call);
         if (!state->start.site && call_has_class(call, CLASS_LIFECYCLE)) {
@@ -146,13 +161,19 @@ static void check(const struct inquiry *inquiry)
     if (!inner->site && !outcome.victim->finished) {
         inner = &((const struct thread *)table_get(model->threads.by_id, outcome.victim->thread))->open_cuda;
     }
-    struct finding **only = inquiry->job_state;
+    struct finding **only = &((struct job *)inquiry->job_state)->only;
     if (flag_once(inquiry, only, outcome.victim, outcome.severity, 1)) {
         explain(inquiry, *only, outcome.victim, inner);
     }
     if (outcome.severity == SEVERITY_ERROR) {
         claim_consequences(model, *only, outcome.victim);
     }
+}
+
+/* A context that MPI left idle is no stray one. */
+static void conclude(const struct inquiry *inquiry)
+{
+    overrule_causes(inquiry, ((const struct job *)inquiry->job_state)->abandoned);
 }
 
 const struct rule mpi_context_mismatch_rule = {
@@ -175,7 +196,8 @@ const struct rule mpi_context_mismatch_rule = {
         "it only after `MPI_Finalize`.\n",
     .layers = LAYER_MPI | LAYER_DRIVER,
     .per_process = {sizeof(struct state), init, clear},
-    .per_job = {sizeof(struct finding *)},
+    .per_job = {sizeof(struct job), init_job, clear_job},
     .observe = observe,
     .check = check,
+    .conclude = conclude,
 };

@@ -192,6 +192,16 @@ void claim_consequences(const struct model *model, struct finding *finding, cons
     }
 }
 
+static void overrule(void *cause, void *value __attribute__((unused)), void *inquiry)
+{
+    inquiry_overrule(inquiry, &(struct quote){.cause = cause});
+}
+
+void overrule_causes(const struct inquiry *inquiry, GHashTable *causes)
+{
+    g_hash_table_foreach(causes, overrule, (void *)inquiry);
+}
+
 void cite_victim(const struct inquiry *inquiry, struct finding *finding, const struct call *victim)
 {
     const char *fate = victim->finished                                ? "the call that failed"

@@ -52,6 +52,9 @@ struct finding *flag_once(const struct inquiry *inquiry, struct finding **only, 
 /* Gives an error the victim's failure or end, and the failures of transfers after it. */
 void claim_consequences(const struct model *model, struct finding *finding, const struct call *victim);
 
+/* As inquiry_overrule, for a set of the causes of quotes. */
+void overrule_causes(const struct inquiry *inquiry, GHashTable *causes);
+
 /* Quotes a call that failed or never returned, and says which. */
 void cite_victim(const struct inquiry *inquiry, struct finding *finding, const struct call *victim);
 
