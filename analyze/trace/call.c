@@ -34,9 +34,12 @@ const char *call_async_error(const struct call *call)
     return strcmp(name, "ncclSuccess") == 0 || strcmp(name, "ncclInProgress") == 0 ? NULL : name;
 }
 
-static json_t *parse_once(json_t **parsed, const char *text)
+static json_t *parse_once(struct payload *payload, json_t **parsed, const char *text)
 {
     if (!*parsed) {
+        if (!payload->args && !payload->details) {
+            g_ptr_array_add(payload->parsed, payload);
+        }
         /* One stray byte in a kernel's name should not cost the other arguments. */
         g_autofree char *valid = g_utf8_make_valid(text ? text : "{}", -1);
         *parsed = json_loads(valid, 0, NULL);
@@ -50,12 +53,12 @@ static json_t *parse_once(json_t **parsed, const char *text)
 
 json_t *call_args(const struct call *call)
 {
-    return parse_once(&call->payload->args, call->payload->args_text);
+    return parse_once(call->payload, &call->payload->args, call->payload->args_text);
 }
 
 json_t *call_details(const struct call *call)
 {
-    return parse_once(&call->payload->details, call->payload->details_text);
+    return parse_once(call->payload, &call->payload->details, call->payload->details_text);
 }
 
 int call_int(const struct call *call, const char *parameter, int fallback)

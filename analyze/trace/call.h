@@ -57,6 +57,7 @@ struct payload {
     char *details_text;
     json_t *args; /* this and the details are parsed on first use */
     json_t *details;
+    GPtrArray *parsed; /* the reader's list of the payloads that hold such trees */
     int result;
     const char *result_name; /* null if the result has no name */
     bool failed;
@@ -93,7 +94,10 @@ bool call_failed(const struct call *call);
 /* The error that NCCL reported through a poll, which itself succeeds. Null if there is none. */
 const char *call_async_error(const struct call *call);
 
-/* An object, or JSON's null if the recorded text is not one. */
+/*
+ * An object, or JSON's null if the recorded text is not one. It lasts until the reader's next call, as do all
+ * strings that the functions below take from it: intern one to keep it.
+ */
 json_t *call_args(const struct call *call);
 
 /* The fallback, zero and null stand for an argument that is absent or of another type. */

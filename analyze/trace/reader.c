@@ -7,12 +7,22 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* A parsed payload takes some 3 KB, and a million calls can all differ. */
+enum {
+    MOST_PARSED = 8192
+};
+
+static void forget_trees(void *data)
+{
+    struct payload *payload = data;
+    json_decref(g_steal_pointer(&payload->args));
+    json_decref(g_steal_pointer(&payload->details));
+}
+
 static void free_payload(void *data)
 {
     struct payload *payload = data;
     g_free(payload->buffers);
-    json_decref(payload->args);
-    json_decref(payload->details);
     g_free(payload->details_text);
     g_free(payload->args_text);
     g_free(payload);
@@ -53,6 +63,7 @@ static void close_reader(struct reader *reader)
     sqlite3_finalize(reader->calls);
     sqlite3_finalize(reader->frames);
     g_hash_table_unref(reader->stacks);
+    g_ptr_array_unref(reader->parsed);
     g_hash_table_unref(reader->payloads);
     g_hash_table_unref(reader->sites);
     g_hash_table_unref(reader->modules);
@@ -79,6 +90,7 @@ const char *reader_visit(struct trace *trace, struct process *process, reader_vi
         .sites = table_new(g_free),
         .payloads = table_new(free_payload),
         .stacks = table_new(free_stack),
+        .parsed = g_ptr_array_new_with_free_func(forget_trees),
     };
     reader.db = trace_database(trace, process, &reader.error);
     if (reader.db && tables_load(&reader) && prepare_queries(&reader)) {
@@ -107,6 +119,9 @@ static bool step(struct reader *reader, sqlite3_stmt *statement)
 bool reader_next_call(struct reader *reader, struct call *call)
 {
     sqlite3_stmt *row = reader->calls;
+    if (reader->parsed->len > MOST_PARSED) {
+        g_ptr_array_set_size(reader->parsed, 0);
+    }
     while (step(reader, row)) {
         *call = (struct call){
             .id = sqlite3_column_int64(row, 0),

@@ -46,6 +46,7 @@ struct reader {
     GHashTable *sites;
     GHashTable *payloads;
     GHashTable *stacks;
+    GPtrArray *parsed;
     struct symbols *symbols; /* null if the file is merged, and has them already */
     sqlite3_stmt *calls;
     sqlite3_stmt *frames;

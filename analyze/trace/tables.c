@@ -109,6 +109,7 @@ static void read_payload(sqlite3_stmt *row, void *data)
         .unwound = sqlite3_column_int(row, 7) != 0,
         .context = (uint64_t)sqlite3_column_int64(row, 5),
         .device = column_device(row, 6),
+        .parsed = ((struct reader *)data)->parsed,
     };
     table_set(((struct reader *)data)->payloads, payload.id, g_memdup2(&payload, sizeof payload));
 }
