@@ -55,7 +55,7 @@ void grid_print(FILE *out, GPtrArray *grid, const char *alignment, guint most_ro
 {
     guint shown = MIN(grid->len - 1, most_rows);
     guint columns = ((const GPtrArray *)grid->pdata[0])->len;
-    g_autofree int *widths = g_new0(int, columns);
+    int *widths = g_new0(int, columns);
     for (guint row = 0; row <= shown; row++) {
         for (guint i = 0; i < columns; i++) {
             widths[i] = MAX(widths[i], width_of(grid->pdata[row], i));
@@ -67,5 +67,6 @@ void grid_print(FILE *out, GPtrArray *grid, const char *alignment, guint most_ro
     if (shown < grid->len - 1) {
         print_line(out, "  and %u more; 'p2ptrace summary --all' prints them", grid->len - 1 - shown);
     }
+    g_free(widths);
     g_ptr_array_unref(grid);
 }

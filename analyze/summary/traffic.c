@@ -31,11 +31,12 @@ static const char *kind_of(const struct buffer *buffer)
 }
 
 /* An end with no buffer is a device variable or an array. */
-static void add_copy(struct tally *tally, const struct buffer *source, const struct buffer *target)
+static void add_copy(struct tally *tally, const struct buffer *first, const struct buffer *second)
 {
     const struct call *call = tally->call;
-    const struct buffer *either = target ? target : source;
-    int64_t bytes = block_copied_bytes(call, either->bytes);
+    const struct buffer *source = first->access == ACCESS_READ ? first : second;
+    const struct buffer *target = first->access == ACCESS_READ ? second : first;
+    int64_t bytes = block_copied_bytes(call, first->bytes);
     const char *device = memory_kind_name(MEMORY_DEVICE);
     add(tally, call->depth > 0 ? "copy inside MPI" : "copy", source ? kind_of(source) : device,
         target ? kind_of(target) : device, bytes);
@@ -51,9 +52,7 @@ static void add_copies(struct tally *tally)
     for (int i = 0; i < payload->buffer_count; i++) {
         const struct buffer *first = &payload->buffers[i];
         bool paired = i + 1 < payload->buffer_count && first[1].access != first->access;
-        const struct buffer *second = paired ? &payload->buffers[++i] : NULL;
-        bool reads_first = first->access == ACCESS_READ;
-        add_copy(tally, reads_first ? first : second, reads_first ? second : first);
+        add_copy(tally, first, paired ? &payload->buffers[++i] : NULL);
     }
 }
 

@@ -225,6 +225,9 @@ kill_ranks() {
         launch "$mpi" 1 keep_requests
         assert_healthy MPI_Issend MPI_Request_get_status MPI_Request_free MPI_Start MPI_Rput cudaMemcpy2D cudaStreamEndCapture
     done
+    P2PTRACE_CUPTI=off launch mpich 1 keep_requests
+    assert_equal "$(sql "SELECT count(*) FROM calls WHERE name GLOB 'cuMemcpy*' AND depth = 0")" 3
+    assert_equal "$(findings)" ""
 }
 
 @test "each rule finds its mistake in Fortran" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # p2ptrace summary.
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load helpers
 load ../programs/rules/checks
@@ -23,7 +24,7 @@ traffic() {
 
 # The text, with one space between columns.
 screen() {
-    p2ptrace summary "$@" | tr -s ' '
+    p2ptrace summary | tr -s ' '
 }
 
 @test "case C: the table has each rank's node and GPU, and the GPUs that idle" {
@@ -108,8 +109,8 @@ screen() {
     assert_contains "$output" "and 56 more;"
     assert_contains "$output" "and 7 more nodes;"
     assert_contains "$output" " 0-31 main 0 "
-    run -0 screen --all
-    assert_contains "$output" " 28-31 node7 G2"
+    run -0 p2ptrace summary --all
+    assert_contains "$output" "28-31  node7  G2"
     assert_contains "$output" "bytes copied on node7"
     refute_contains "$output" " more"
 }
