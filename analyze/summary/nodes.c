@@ -127,7 +127,7 @@ static bool is_used(const struct model *model, int device)
 
 static void place_on(struct placement *placement, struct node_gpu *gpu, int device, bool used)
 {
-    bool idle = ranks_range_count(&gpu->ranks) == 0;
+    bool idle = gpu->processes == 0;
     if (used && idle) {
         ranks_clear(&gpu->ordinals);
     }
@@ -135,6 +135,7 @@ static void place_on(struct placement *placement, struct node_gpu *gpu, int devi
         ranks_add(&gpu->ordinals, device);
     }
     if (used) {
+        gpu->processes++;
         ranks_add(&gpu->ranks, placement->process->rank);
         g_array_append_vals(placement->gpus, &(struct used_gpu){device, gpu->gpu}, 1);
     }

@@ -11,23 +11,14 @@ enum {
 struct census {
     int seen;
     int used;
-    int64_t fewest; /* ranks on a GPU that is used */
+    int64_t fewest; /* processes on a GPU that is used */
     int64_t most;
 };
-
-static int64_t count_ranks(const struct ranks *ranks)
-{
-    int64_t count = 0;
-    for (guint i = 0; i < ranks_range_count(ranks); i++) {
-        count += (int64_t)ranks_range(ranks, i).last - ranks_range(ranks, i).first + 1;
-    }
-    return count;
-}
 
 static void add_gpu(GPtrArray *grid, struct census *census, const struct node *node, guint index)
 {
     const struct node_gpu *gpu = node->gpus.all->pdata[index];
-    int64_t users = count_ranks(&gpu->ranks);
+    int64_t users = gpu->processes;
     census->seen++;
     census->used += users > 0;
     census->fewest = users > 0 ? MIN(census->fewest, users) : census->fewest;
@@ -49,8 +40,8 @@ static void print_census(FILE *out, const struct census *census)
     }
     g_autofree char *fewest =
         census->fewest < census->most ? g_strdup_printf("%" PRId64 " to ", census->fewest) : g_strdup("");
-    print_line(out, "%d of %d visible GPU%s in use, by %s%" PRId64 " rank%s each", census->used, census->seen,
-               plural(census->seen), fewest, census->most, plural(census->most));
+    print_line(out, "%d of %d visible GPU%s in use, by %s%" PRId64 " process%s each", census->used,
+               census->seen, plural(census->seen), fewest, census->most, census->most == 1 ? "" : "es");
 }
 
 void summary_print_gpus(const struct summary_printer *printer, const struct summary *summary)

@@ -9,6 +9,7 @@
 struct node_gpu {
     struct gpu gpu;
     struct ranks ranks;    /* that used it */
+    int64_t processes;     /* without a launcher, several have one rank */
     GHashTable *pairs;     /* the other GPU -> struct gpu_pair, for the pairs that begin here */
     struct ranks ordinals; /* by which they know it; those of any rank that sees it, if none used it */
 };

@@ -76,15 +76,16 @@ void thread_uses_observe(const struct gathering *gathering, const struct call *c
     use->unfreed += !call->superseded_ns;
 }
 
-/* A thread that only chose a device has a row too. */
+/* A thread that only chose a device has a row too, unless it is a library's. */
 void thread_uses_end_process(const struct gathering *gathering)
 {
     const struct model *model = gathering->model;
     for (guint i = 0; i < model->threads.all->len; i++) {
         int64_t thread = ((const struct thread *)model->threads.all->pdata[i])->id;
-        int device = devices_selection(&model->devices, thread).device;
-        if (device >= 0) {
-            claim_use(gathering, thread, device);
+        struct selection selection = devices_selection(&model->devices, thread);
+        if (selection.device >= 0 && selection.call.site &&
+            model_origin(model, &selection.call) != ORIGIN_LIBRARY) {
+            claim_use(gathering, thread, selection.device);
         }
     }
 }

@@ -31,10 +31,10 @@ screen() {
     case_c 4 1 local
     assert_equal "$(summary '.ranks[] | "\(.rank) \(.host) \(.gpus[] | "\(.device) \(.pci) \(.gpu[:8])")"')" \
         "0 node0 0 0000:10:00.0 GPU-5100,1 node1 0 0000:20:00.0 GPU-5102,2 node0 1 0000:18:00.0 GPU-5101,3 node1 1 0000:28:00.0 GPU-5103"
-    assert_contains "$(screen)" "4 of 4 visible GPUs in use, by 1 rank each"
+    assert_contains "$(screen)" "4 of 4 visible GPUs in use, by 1 process each"
     P2PTRACE_CUPTI=off case_c 4 1 world static
     run -0 screen
-    assert_contains "$output" "2 of 4 visible GPUs in use, by 2 ranks each"
+    assert_contains "$output" "2 of 4 visible GPUs in use, by 2 processes each"
     assert_contains "$output" " 1,3 node1 G1 1 0000:28:00.0 GPU-51030000-0000-4000-8000-000000005103"
     assert_contains "$output" " idle node0 G1 1 0000:18:00.0 GPU-5101"
 }
@@ -104,7 +104,7 @@ screen() {
     [ "${#lines[@]}" -le 54 ]
     [ "$(wc -L <<<"$output")" -le 100 ]
     run -0 screen
-    assert_contains "$output" "24 of 64 visible GPUs in use, by 4 ranks each"
+    assert_contains "$output" "24 of 64 visible GPUs in use, by 4 processes each"
     assert_contains "$output" " 0-3 node0 G0"
     assert_contains "$output" "and 56 more;"
     assert_contains "$output" "and 7 more nodes;"
@@ -120,6 +120,24 @@ screen() {
     assert_contains "$(traffic merged.db)" "copy host device"
     assert_equal "$(traffic raw)" "$(traffic merged.db)"
     assert_equal "$(summary '.ranks[].gpus[].gpu' raw)" "$(sqlite3 merged.db "SELECT uuid FROM gpu")"
+}
+
+@test "a real MPI's own copies have rows of their own, and a library's idle threads have none" {
+    tar -xzf "$BATS_TEST_DIRNAME/../recordings/mpi-device.tar.gz"
+    assert_equal "$(summary '[.traffic[] | select(.operation == "copy inside MPI") | .calls] | add' merged.db)" \
+        "$(sqlite3 merged.db "SELECT count(*) FROM calls c JOIN calls p ON p.id = c.parent WHERE p.api = 'mpi' AND c.name GLOB 'cuMemcpy*'")"
+    tar -xzf "$BATS_TEST_DIRNAME/../recordings/nccl.tar.gz"
+    assert_equal "$(summary '.threads[] | .thread == .pid' merged.db)" true,true
+}
+
+@test "several jobs in one trace are kept apart" {
+    for step in 0 1; do
+        P2PTRACE_LAUNCH=both SLURM_JOB_ID=7 SLURM_STEP_ID=$step SLURM_PROCID=0 P2PSIM_DEVICES=3 \
+            traced "$BUILD/tests/messages-shared" copy_around
+    done
+    assert_equal "$(summary '.traffic[] | select(.operation == "fill") | "\(.job) \(.bytes)"')" "7.0 64,7.1 64"
+    assert_contains "$(screen)" "The trace holds 2 jobs"
+    assert_contains "$(p2ptrace summary --all)" "Job 7.1: "
 }
 
 @test "a killed process and a rank without a trace are said to be missing" {
