@@ -42,6 +42,9 @@ static int running_device(const struct call *call)
 static int memory_device(const struct call *call, int index)
 {
     const struct buffer *buffer = &call->payload->buffers[index];
+    if (buffer->kind == MEMORY_MANAGED && call_has_class(call, CLASS_ALLOCATE)) {
+        return call->payload->device;
+    }
     return buffer->kind == MEMORY_DEVICE && !call_has_class(call, CLASS_QUERY) ? buffer->device : NO_DEVICE;
 }
 

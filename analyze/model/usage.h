@@ -4,7 +4,7 @@
 
 #include "analyze/model/devices.h"
 
-/* Work is a launch, an NCCL operation, or a call that allocates or names the GPU's memory. */
+/* Work is a launch, an NCCL operation, or a call that names the GPU's memory or allocates managed memory. */
 struct device_use {
     int device;
     struct call first_work; /* the outermost call; none if the GPU got no work */

@@ -17,13 +17,14 @@ static bool has_explained_failure(const struct model *model)
     return false;
 }
 
-/* Then it is the work that strayed, which is a matter for thread-on-default-device. */
+/* Then it is the work that strayed: to a thread's default, or because MPI changed the context. */
 static bool is_main_threads_choice(const struct model *model, const struct device_use *use,
                                    const struct device_use *busiest)
 {
     int64_t main_thread = model->process->pid;
-    return busiest->device == 0 && busiest->first_work.thread != main_thread &&
-           devices_selection(&model->devices, main_thread).device == use->device;
+    struct selection selection = devices_selection(&model->devices, main_thread);
+    return selection.device == use->device &&
+           (selection.switched.site || (busiest->device == 0 && busiest->first_work.thread != main_thread));
 }
 
 static void explain(const struct inquiry *inquiry, struct finding *finding, const struct device_use *stray,
@@ -86,6 +87,7 @@ const struct rule stray_context_rule = {
         "\n"
         "- a context held for peer access, IPC or a copy between GPUs;\n"
         "- a GPU that runs a kernel, or whose memory the program allocates or any call uses;\n"
+        "- the device that the main thread chose, when another thread or MPI took the work elsewhere;\n"
         "- a context that is destroyed before any further work, or made during exit;\n"
         "- a process that works on no GPU, exits with an error, or has a failure that an earlier rule\n"
         "  explains.\n"
