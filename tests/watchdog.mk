@@ -11,12 +11,15 @@ $(WATCHDOG)-frame-pointers: private WATCHDOG_STYLE := -O2 -fno-omit-frame-pointe
 $(WATCHDOG)-address: private WATCHDOG_STYLE := -O1 -fsanitize=address
 $(WATCHDOG)-thread: private WATCHDOG_STYLE := -O1 -fsanitize=thread
 
-$(WATCHDOG_PROGRAMS): $(addprefix $(WATCHDOG_SOURCES)/,stalls.c guest.c endings.c rig.c rig.h) \
+$(WATCHDOG_PROGRAMS): $(addprefix $(WATCHDOG_SOURCES)/,stalls.c guest.c hazards.c endings.c rig.c rig.h) \
 		$(addprefix tests/programs/recorder/,main.c scenarios.h) $(SIM_LIBRARIES)
 	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) $(WATCHDOG_STYLE) $(filter tests/%.c,$^) -o $@ -L$(SIM_DIR) -lcudart -ldl -pthread
 
 $(WATCHDOG)-plugin.so: $(WATCHDOG_SOURCES)/plugin.c
 	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) -O2 -shared -fPIC $< -o $@
+
+$(WATCHDOG)-early.so: $(WATCHDOG_SOURCES)/early.c $(SIM_LIBRARIES)
+	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) -shared -fPIC $< -o $@ -L$(SIM_DIR) -lcudart
 
 $(WATCHDOG)-ranks-%: $(WATCHDOG_SOURCES)/ranks.c
 	mkdir -p $(@D) && mpicc.$* $(WATCHDOG_FLAGS) -O2 $< -o $@
@@ -24,5 +27,5 @@ $(WATCHDOG)-ranks-%: $(WATCHDOG_SOURCES)/ranks.c
 $(WATCHDOG)-fortran-%: $(WATCHDOG_SOURCES)/crash.f90
 	mkdir -p $(@D) && mpifort.$* -g -O0 $< -o $@
 
-TEST_PROGRAMS += $(WATCHDOG_PROGRAMS) $(WATCHDOG)-plugin.so \
+TEST_PROGRAMS += $(WATCHDOG_PROGRAMS) $(WATCHDOG)-plugin.so $(WATCHDOG)-early.so \
 	$(foreach mpi,openmpi mpich,$(WATCHDOG)-ranks-$(mpi) $(WATCHDOG)-fortran-$(mpi))

@@ -119,15 +119,13 @@ static size_t position_of(uintptr_t address)
 }
 
 static size_t first_opened = SIZE_MAX;
-static size_t thread_local_bytes;
 
-static int add_thread_local_bytes(struct dl_phdr_info *info, size_t size, void *unused)
+static int add_thread_local_bytes(struct dl_phdr_info *info, size_t size, void *bytes)
 {
     (void)size;
-    (void)unused;
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
-        thread_local_bytes += segment->p_type == PT_TLS ? segment->p_memsz + segment->p_align : 0;
+        *(size_t *)bytes += segment->p_type == PT_TLS ? segment->p_memsz + segment->p_align : 0;
     }
     return 0;
 }
@@ -135,12 +133,19 @@ static int add_thread_local_bytes(struct dl_phdr_info *info, size_t size, void *
 __attribute__((constructor)) static void count_first_files(void)
 {
     first_opened = position_of(0);
-    dl_iterate_phdr(add_thread_local_bytes, NULL);
+    loader_thread_local_bytes();
 }
 
+/* Another library's constructor can bring us here before our own has run. */
 size_t loader_thread_local_bytes(void)
 {
-    return thread_local_bytes;
+    static size_t cached;
+    size_t bytes = __atomic_load_n(&cached, __ATOMIC_RELAXED);
+    if (bytes == 0) {
+        dl_iterate_phdr(add_thread_local_bytes, &bytes);
+        __atomic_store_n(&cached, bytes, __ATOMIC_RELAXED);
+    }
+    return bytes;
 }
 
 bool loader_came_at_start(const void *address)

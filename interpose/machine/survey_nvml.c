@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* The vendor's values. */
 enum {
@@ -109,12 +110,23 @@ static void put_all(const struct survey *survey, const struct nvml *nvml)
     }
 }
 
+/* The toolkit's stub prints a warning on standard output when it is started, and gives it for any result. */
+static bool is_stub(const struct nvml *nvml)
+{
+    const char *text = nvml->describe_error(NVML_SUCCESS);
+    return text != NULL && strstr(text, "stub") != NULL;
+}
+
 void survey_nvml(const struct survey *survey, void *library, void *(*find)(void *library, const char *name))
 {
     struct nvml nvml;
     if (library == NULL || !bind(&nvml, library, find)) {
         survey->put("nvml", library == NULL ? SURVEY_NVML_LIBRARY " could not be loaded"
                                             : SURVEY_NVML_LIBRARY " is too old");
+        return;
+    }
+    if (is_stub(&nvml)) {
+        survey->put("nvml", SURVEY_NVML_LIBRARY " is the toolkit's stub");
         return;
     }
     int result = nvml.start();

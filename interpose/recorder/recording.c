@@ -44,6 +44,8 @@ static bool begin(bool can_unwind)
         if (speaks_for_launch) {
             say("cannot load %s; each call is recorded with its caller alone", ARCH_LIBUNWIND);
         }
+    } else if (!unwinder_has_survived_fork()) {
+        fact_property(SECTION_BLIND_SPOT, "stacks", "the process was forked while a stack was being unwound");
     }
     stacks_refresh_modules();
     signals_stand_in();

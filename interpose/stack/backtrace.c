@@ -38,28 +38,16 @@ static bool read_word(void *context, uintptr_t address, uintptr_t *word)
     return true;
 }
 
-static bool is_code_there(uintptr_t ip)
+static bool can_copy(uintptr_t address)
 {
-    return readable_check(&(struct readable){0}, ip - 1, 1);
-}
-
-/* A library may be gone before its module is. */
-static const struct module *module_at(uintptr_t ip)
-{
-    const struct module *module = modules_find(ip - 1);
-    return module != NULL && is_code_there(ip) ? module : NULL;
-}
-
-static struct frame_rule rule_at(uintptr_t ip)
-{
-    return unwinder_rule(module_at(ip), ip);
+    return readable_copy(&(char){0}, address, 1) == 1;
 }
 
 /* Moves outwards to the first frame of a shape, and is false if the stack ends first. */
 static bool go_to(enum frame_shape shape, struct frame_registers *frame, struct stack_copy *stack)
 {
     for (size_t i = 0; i < JOURNAL_MAX_FRAMES; i++) {
-        struct frame_rule rule = rule_at(frame->ip);
+        struct frame_rule rule = unwinder_rule_with_care(modules_find(frame->ip - 1), frame->ip);
         if (rule.shape == shape) {
             return true;
         }
@@ -85,7 +73,7 @@ const ucontext_t *backtrace_find_interruption(struct stack_copy *stack)
  */
 static bool infer_bp(struct frame_registers *frame, struct frame_rule rule, struct stack_copy *stack)
 {
-    uintptr_t function = unwinder_function(module_at(frame->ip), frame->ip);
+    uintptr_t function = unwinder_function(modules_find(frame->ip - 1), frame->ip);
     uintptr_t lowest = frame->sp + arch_bytes_below_bp(function);
     uintptr_t plausible = 0;
     uintptr_t return_address = 0;
@@ -119,12 +107,15 @@ static const char *walk(struct stack_copy *stack, struct backtrace *trace)
     struct frame_registers frame = stack->innermost;
     bool has_bp = stack->has_bp;
     for (size_t level = 0; level < JOURNAL_MAX_FRAMES; level++) {
-        const struct module *module = module_at(frame.ip);
-        struct frame_rule rule = unwinder_rule(module, frame.ip);
+        const struct module *module = modules_find(frame.ip - 1);
+        struct frame_rule rule = unwinder_rule_with_care(module, frame.ip);
         if (!loader_is_ours(frame.ip - 1)) {
             trace->frames[trace->count++] = modules_frame(module, frame.ip);
         }
-        if (level == 0 && !is_code_there(frame.ip)) {
+        if (level == 0 && !can_copy(frame.ip - 1)) {
+            if (!can_copy((uintptr_t)trace)) {
+                return "this system refuses process_vm_readv";
+            }
             rule = arch_entry_rule();
             trace->note = "the innermost address holds no code, and is taken to have been called";
         }

@@ -17,6 +17,8 @@
 enum {
     LONGEST_BUILD_ID = 64,
     MOST_LIBRARIES = 65536, /* the loader's list may change while it is read */
+    MOST_SEGMENTS = 64,
+    MOST_NOTE_BYTES = 1024,
     NS_PER_SECOND = 1000000000
 };
 
@@ -26,6 +28,7 @@ static PROCESS_LOCAL struct {
 } modules;
 
 struct description {
+    bool may_vanish; /* nothing keeps the library loaded */
     struct module module;
     char build_id[2 * LONGEST_BUILD_ID + 1];
 };
@@ -47,6 +50,17 @@ static void find_build_id(uintptr_t start, const ElfW(Phdr) * segment, char *tex
     }
 }
 
+static void read_notes(uintptr_t start, const ElfW(Phdr) * segment, struct description *description)
+{
+    static uint64_t copy[MOST_NOTE_BYTES / sizeof(uint64_t)];
+    ElfW(Phdr) part = *segment;
+    if (description->may_vanish) {
+        part.p_memsz = readable_copy(copy, start, MIN(part.p_memsz, sizeof copy));
+        start = (uintptr_t)copy;
+    }
+    find_build_id(start, &part, description->build_id);
+}
+
 static void describe(const struct dl_phdr_info *info, struct description *description)
 {
     struct module *module = &description->module;
@@ -61,7 +75,7 @@ static void describe(const struct dl_phdr_info *info, struct description *descri
         } else if (segment->p_type == PT_GNU_EH_FRAME) {
             module->unwind_table = start;
         } else if (segment->p_type == PT_NOTE) {
-            find_build_id(start, segment, description->build_id);
+            read_notes(start, segment, description);
         }
     }
     module->range = (struct address_range){first, end - first};
@@ -104,16 +118,14 @@ static uint32_t record(const char *name, const struct description *description)
     return fact == NULL || fact->fact.id >> (64 - JOURNAL_OFFSET_BITS) != 0 ? 0 : fact->fact.id;
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *unused)
+static void add(const struct dl_phdr_info *info, bool may_vanish)
 {
-    (void)size;
-    (void)unused;
-    struct description description = {0};
+    struct description description = {.may_vanish = may_vanish};
     describe(info, &description);
     for (struct module *module = modules.loaded; module != NULL; module = module->next) {
         if (module->identity == description.module.identity) {
             module->is_loaded = true;
-            return 0;
+            return;
         }
     }
     struct module *module = memory_allocate(sizeof *module);
@@ -123,6 +135,13 @@ static int visit(struct dl_phdr_info *info, size_t size, void *unused)
         module->next = modules.loaded;
         __atomic_store_n(&modules.loaded, module, __ATOMIC_RELEASE);
     }
+}
+
+static int visit(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    add(info, false);
     return 0;
 }
 
@@ -155,21 +174,26 @@ void modules_refresh(void (*forget)(struct address_range range))
     }
 }
 
-/* A library's first segment holds its headers. */
+/* A library's first segment holds its headers. Its name is freed after that has gone, so it is copied first.
+ */
 static void add_library(const struct link_map *map)
 {
-    struct readable memory = {0};
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)map->l_addr;
-    if (!is_readable(&memory, map->l_addr, sizeof *header) || memcmp(header, ELFMAG, SELFMAG) != 0 ||
-        !is_readable(&memory, map->l_addr + header->e_phoff, header->e_phnum * sizeof(ElfW(Phdr))) ||
-        !is_readable(&memory, (uintptr_t)map->l_name, 1)) {
+    static char name[PATH_MAX];
+    static ElfW(Phdr) segments[MOST_SEGMENTS];
+    ElfW(Ehdr) header;
+    name[readable_copy(name, (uintptr_t)map->l_name, sizeof name - 1)] = '\0';
+    if (name[0] == '\0' || readable_copy(&header, map->l_addr, sizeof header) != sizeof header ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phnum > MOST_SEGMENTS) {
         return;
     }
-    struct dl_phdr_info info = {.dlpi_addr = map->l_addr,
-                                .dlpi_name = map->l_name,
-                                .dlpi_phdr = (const ElfW(Phdr) *)(map->l_addr + header->e_phoff),
-                                .dlpi_phnum = header->e_phnum};
-    visit(&info, sizeof info, NULL);
+    size_t bytes = header.e_phnum * sizeof *segments;
+    if (readable_copy(segments, map->l_addr + header.e_phoff, bytes) == bytes) {
+        add(&(struct dl_phdr_info){.dlpi_addr = map->l_addr,
+                                   .dlpi_name = name,
+                                   .dlpi_phdr = segments,
+                                   .dlpi_phnum = header.e_phnum},
+            true);
+    }
 }
 
 void modules_discover(void)

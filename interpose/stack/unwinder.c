@@ -19,10 +19,19 @@ static struct {
     __typeof__(unw_get_reg) *get_reg;
     search_table_function *search_table;
     unw_addr_space_t space; /* set last */
+    unsigned threads_inside;
+    bool is_abandoned;
 } libunwind;
+
+/* A copy of a small part of a module, since libunwind asks for one byte at a time. */
+struct window {
+    struct address_range range;
+    unsigned char bytes[256];
+};
 
 struct probe {
     const struct module *module;
+    struct window *window; /* null if the module can be read in place */
     uintptr_t ip;
     uintptr_t function;
     bool has_unwind_info;
@@ -33,25 +42,51 @@ struct unwind_table {
     unsigned char format[4];
     int32_t frames;
     uint32_t count;
-    int32_t entries[][2];
 };
 static const unsigned char table_format[] = {1, 0x1b, 0x03, 0x3b};
+
+enum {
+    TABLE_ENTRY_BYTES = 8
+};
+
+static bool read_module(const struct probe *probe, uintptr_t address, void *to, size_t bytes)
+{
+    struct window *window = probe->window;
+    if (!range_holds(probe->module->range, address, 1)) {
+        return false;
+    }
+    if (window == NULL) {
+        memcpy(to, (const void *)address, bytes);
+        return true;
+    }
+    if (!range_holds(window->range, address, bytes)) {
+        window->range =
+            (struct address_range){address, readable_copy(window->bytes, address, sizeof window->bytes)};
+    }
+    bool is_there = range_holds(window->range, address, bytes);
+    if (is_there) {
+        memcpy(to, window->bytes + (address - window->range.start), bytes);
+    }
+    return is_there;
+}
 
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *procedure,
                           int need_unwind_info, void *context)
 {
     struct probe *probe = context;
-    const struct unwind_table *header = (const struct unwind_table *)probe->module->unwind_table;
-    if (ip != probe->ip || header == NULL || memcmp(header->format, table_format, sizeof table_format) != 0) {
+    const uintptr_t start = probe->module->unwind_table;
+    struct unwind_table header;
+    if (ip != probe->ip || !read_module(probe, start, &header, sizeof header) ||
+        memcmp(header.format, table_format, sizeof table_format) != 0) {
         return -UNW_EINVAL;
     }
     unw_dyn_info_t table = {
         .start_ip = probe->module->range.start,
         .end_ip = probe->module->range.start + probe->module->range.size,
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = (uintptr_t)header,
-                  .table_data = (uintptr_t)header->entries,
-                  .table_len = header->count * sizeof header->entries[0] / sizeof(unw_word_t)},
+        .u.rti = {.segbase = start,
+                  .table_data = start + sizeof header,
+                  .table_len = (size_t)header.count * TABLE_ENTRY_BYTES / sizeof(unw_word_t)},
     };
     probe->has_unwind_info =
         libunwind.search_table(space, ip, &table, procedure, need_unwind_info, context) >= 0;
@@ -85,9 +120,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     }
     if (arch_is_mark(address)) {
         *value = arch_mark_loaded_from(address);
-    } else if (range_holds(probe->module->range, address, 1)) {
-        memcpy(value, (const void *)address, sizeof *value);
-    } else {
+    } else if (!read_module(probe, address, value, sizeof *value)) {
         return -UNW_EINVAL;
     }
     return 0;
@@ -135,26 +168,39 @@ bool unwinder_load(void)
     return space != NULL;
 }
 
+bool unwinder_has_survived_fork(void)
+{
+    libunwind.is_abandoned = __atomic_load_n(&libunwind.threads_inside, __ATOMIC_SEQ_CST) != 0;
+    return !libunwind.is_abandoned;
+}
+
 static int step(struct probe *probe, unw_cursor_t *cursor)
 {
-    bool is_ready = probe->module != NULL && address_space() != NULL &&
-                    libunwind.init_remote(cursor, address_space(), probe) >= 0;
-    return is_ready ? libunwind.step(cursor) : -UNW_EINVAL;
+    if (probe->module == NULL || address_space() == NULL || libunwind.is_abandoned) {
+        return -UNW_EINVAL;
+    }
+    __atomic_fetch_add(&libunwind.threads_inside, 1, __ATOMIC_SEQ_CST);
+    int result = libunwind.init_remote(cursor, address_space(), probe);
+    result = result < 0 ? result : libunwind.step(cursor);
+    __atomic_fetch_sub(&libunwind.threads_inside, 1, __ATOMIC_SEQ_CST);
+    return result;
 }
 
 uintptr_t unwinder_function(const struct module *module, uintptr_t return_address)
 {
-    struct probe probe = {.module = module, .ip = return_address - 1};
+    struct window window = {0};
+    struct probe probe = {.module = module, .window = &window, .ip = return_address - 1};
     unw_cursor_t cursor;
     step(&probe, &cursor);
     return probe.function;
 }
 
-struct frame_rule unwinder_rule(const struct module *module, uintptr_t return_address)
+static struct frame_rule find_rule(const struct module *module, uintptr_t return_address,
+                                   struct window *window)
 {
     const struct frame_rule unknown = {.shape = FRAME_UNKNOWN};
     /* Inside the call instruction: after a call that never returns, the next one is another function's. */
-    struct probe probe = {.module = module, .ip = return_address - 1};
+    struct probe probe = {.module = module, .window = window, .ip = return_address - 1};
     unw_cursor_t cursor;
     int stepped = step(&probe, &cursor);
     if (stepped < 0 || !probe.has_unwind_info) {
@@ -168,4 +214,15 @@ struct frame_rule unwinder_rule(const struct module *module, uintptr_t return_ad
     libunwind.get_reg(&cursor, UNW_REG_SP, &caller.sp);
     libunwind.get_reg(&cursor, arch_libunwind_bp(), &caller.bp);
     return arch_rule_from_marks(caller);
+}
+
+struct frame_rule unwinder_rule(const struct module *module, uintptr_t return_address)
+{
+    return find_rule(module, return_address, NULL);
+}
+
+struct frame_rule unwinder_rule_with_care(const struct module *module, uintptr_t return_address)
+{
+    struct window window = {0};
+    return find_rule(module, return_address, &window);
 }

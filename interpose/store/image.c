@@ -59,9 +59,8 @@ static int open_journal(const char *path, struct image *image, struct store_erro
  * The block's header is read before and after its records. The first reading says how many were whole, and
  * the second whether the block was reused meanwhile. Returns false at the end of the file.
  */
-static bool copy_block(int file, struct journal_block *blocks, size_t index, bool *is_cut_short)
+static bool read_block(int file, struct journal_block *block, size_t index, bool *is_cut_short)
 {
-    struct journal_block *block = &blocks[index];
     const size_t header_bytes = offsetof(struct journal_block, words);
     off_t offset = (off_t)(index * sizeof *block);
     if (pread(file, block, header_bytes, offset) != (ssize_t)header_bytes) {
@@ -89,23 +88,47 @@ static bool is_now_facts_or_kept(int file, size_t index)
            (kind == BLOCK_FACTS || kind == BLOCK_KEPT);
 }
 
-static void copy_journal(int file, struct journal_block *blocks, size_t capacity, struct image *image)
+/* Memory for all blocks, or a file and memory for one. */
+struct destination {
+    struct journal_block *blocks;
+    int file;
+    bool has_failed;
+};
+
+static bool write_block(struct destination *to, size_t index)
 {
+    to->has_failed = to->has_failed || pwrite(to->file, to->blocks, sizeof *to->blocks,
+                                              (off_t)(index * sizeof *to->blocks)) != sizeof *to->blocks;
+    return !to->has_failed;
+}
+
+static bool copy_block(int file, struct destination *to, size_t index, bool *is_cut_short)
+{
+    if (to->file < 0) {
+        return read_block(file, &to->blocks[index], index, is_cut_short);
+    }
+    return read_block(file, memset(to->blocks, 0, sizeof *to->blocks), index, is_cut_short) &&
+           write_block(to, index);
+}
+
+/* Block 0 is left at the start of the destination's memory. */
+static void copy_journal(int file, struct destination *to, struct image *image)
+{
+    const size_t capacity = image->block_count + SPARE_BLOCKS;
     image->block_count = 1;
-    while (image->block_count < capacity &&
-           copy_block(file, blocks, image->block_count, &image->is_cut_short)) {
+    while (image->block_count < capacity && copy_block(file, to, image->block_count, &image->is_cut_short)) {
         image->block_count++;
     }
     /* These again, so that they are no older than any call. */
     for (size_t i = 1; i < capacity; i++) {
-        if (is_now_facts_or_kept(file, i) && copy_block(file, blocks, i, &image->is_cut_short) &&
+        if (is_now_facts_or_kept(file, i) && copy_block(file, to, i, &image->is_cut_short) &&
             i >= image->block_count) {
             image->block_count = i + 1;
         }
     }
     /* The header last of all, since it vouches for the samples. */
-    if (pread(file, blocks, sizeof *blocks, 0) != sizeof *blocks ||
-        pread(file, blocks, sizeof *image->header, 0) != sizeof *image->header) {
+    if (pread(file, to->blocks, sizeof *to->blocks, 0) != sizeof *to->blocks ||
+        pread(file, to->blocks, sizeof *image->header, 0) != sizeof *image->header) {
         image->is_cut_short = true;
     }
 }
@@ -123,7 +146,7 @@ static bool load(const char *path, bool copies, struct image *image, struct stor
                                           : mmap(NULL, image->mapped_bytes, PROT_READ, MAP_SHARED, file, 0);
     bool loaded = blocks != MAP_FAILED || store_fail(error, "%s", strerror(errno));
     if (loaded && copies) {
-        copy_journal(file, blocks, count, image);
+        copy_journal(file, &(struct destination){.blocks = blocks, .file = -1}, image);
     }
     close(file);
     image->blocks = blocks;
@@ -139,6 +162,25 @@ bool image_snapshot(const char *path, struct image *image, struct store_error *e
 bool image_map(const char *path, struct image *image, struct store_error *error)
 {
     return load(path, false, image, error);
+}
+
+bool image_copy(const char *path, int target)
+{
+    static union {
+        struct journal_block block;
+        struct journal_header header;
+    } memory; /* a handler's stack has no room, and a process makes one copy at a time */
+    struct image image = {0};
+    int file = open_journal(path, &image, &(struct store_error){0});
+    if (file < 0) {
+        return false;
+    }
+    struct destination to = {.blocks = &memory.block, .file = target};
+    copy_journal(file, &to, &image);
+    close(file);
+    /* Blocks that were taken into use meanwhile must not count as lost. */
+    memory.header.blocks_in_use = image.blocks_in_use;
+    return write_block(&to, 0);
 }
 
 bool image_read_header(const char *path, struct journal_header *header)

@@ -21,6 +21,9 @@ bool image_snapshot(const char *path, struct image *image, struct store_error *e
 /* The file itself, for a journal in which no block will be reused. */
 bool image_map(const char *path, struct image *image, struct store_error *error);
 
+/* The same copy as a snapshot's, into an empty file, with no more memory than one block. */
+bool image_copy(const char *path, int target);
+
 bool image_read_header(const char *path, struct journal_header *header);
 
 void image_close(const struct image *image);

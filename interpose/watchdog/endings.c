@@ -15,7 +15,7 @@
 enum {
     OWN_STACK_BYTES = 96 * 1024, /* a handler's may have next to no room */
     MOST_RAISES = 8,
-    MOST_WAITS = 200,
+    MOST_WAITS = 1000,
     WAIT_NS = 1000000,
 };
 
@@ -47,6 +47,19 @@ static void write_sample(struct ending *ending, struct journal_sample *sample, b
         is_final);
 }
 
+static bool is_claimed_by_another(const struct ending *ending)
+{
+    pid_t thread = __atomic_load_n(&ending->claimed_by, __ATOMIC_ACQUIRE);
+    return thread != 0 && thread != gettid();
+}
+
+/* A crash would have ended the process by now, so the wait for one does not stop when it is written. */
+static bool must_give_way(const struct ending *ending)
+{
+    return is_claimed_by_another(&endings[SAMPLE_SIGNAL]) ||
+           (is_claimed_by_another(ending) && !__atomic_load_n(&ending->is_written, __ATOMIC_ACQUIRE));
+}
+
 /* The first thread to come gets the sample. Another waits a little, so as not to end the process under it. */
 static struct ending *claim(enum journal_sample_reason reason)
 {
@@ -54,17 +67,12 @@ static struct ending *claim(enum journal_sample_reason reason)
         return NULL;
     }
     struct ending *ending = &endings[reason];
-    pid_t first = 0;
-    if (__atomic_compare_exchange_n(&ending->claimed_by, &first, gettid(), false, __ATOMIC_ACQ_REL,
-                                    __ATOMIC_ACQUIRE)) {
-        return ending;
-    }
-    for (int i = 0;
-         i < MOST_WAITS && first != gettid() && !__atomic_load_n(&ending->is_written, __ATOMIC_ACQUIRE);
-         i++) {
+    bool is_first = __atomic_compare_exchange_n(&ending->claimed_by, &(pid_t){0}, gettid(), false,
+                                                __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    for (int i = 0; i < MOST_WAITS && must_give_way(ending); i++) {
         nap(WAIT_NS);
     }
-    return NULL;
+    return is_first ? ending : NULL;
 }
 
 /* What is known so far goes on record before anything that could fail. */

@@ -43,7 +43,7 @@ static bool change_state(struct interrupt *interrupt, enum interrupt_state from,
                                        __ATOMIC_ACQUIRE);
 }
 
-static void answer(int number, siginfo_t *info, void *context)
+void interrupts_handler(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     struct interrupt *interrupt = info->si_value.sival_ptr;
@@ -57,10 +57,27 @@ static void answer(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-static bool borrow(int number)
+/*
+ * Go's stacks have no room for a signal, so it has its handlers run on alternate ones. But an alternate stack
+ * that is kept only for crashes has never been tried, and may be too small or long freed.
+ */
+static int stack_flag(void)
+{
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action = {0};
+        if (!signals_is_crash(number) && signals_set(number, NULL, &action) == 0 &&
+            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN &&
+            (action.sa_flags & SA_ONSTACK) != 0) {
+            return SA_ONSTACK;
+        }
+    }
+    return 0;
+}
+
+static bool borrow(int number, int flags)
 {
     __atomic_store_n(&interrupts.borrowed, number, __ATOMIC_SEQ_CST);
-    struct sigaction ours = {.sa_sigaction = answer, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    struct sigaction ours = {.sa_sigaction = interrupts_handler, .sa_flags = flags};
     sigfillset(&ours.sa_mask);
     bool is_borrowed = !interrupts_signal_is_wanted() &&
                        signals_set(number, NULL, &interrupts.original) == 0 &&
@@ -74,8 +91,12 @@ static bool borrow(int number)
 /* From the top, since programs count up from SIGRTMIN. Valgrind keeps the last for itself. */
 int interrupts_borrow_signal(uint64_t unwanted)
 {
-    for (int number = SIGRTMAX - 1; number >= SIGRTMIN && interrupts.borrowed == 0; number--) {
-        if ((unwanted & signal_bit(number)) == 0 && borrow(number)) {
+    if (interrupts.borrowed != 0) {
+        return interrupts.borrowed;
+    }
+    int flags = SA_SIGINFO | SA_RESTART | stack_flag();
+    for (int number = SIGRTMAX - 1; number >= SIGRTMIN; number--) {
+        if ((unwanted & signal_bit(number)) == 0 && borrow(number, flags)) {
             break;
         }
     }
@@ -93,7 +114,8 @@ void interrupts_return_signal(void)
     /* Ignoring it discards any that is still on its way. */
     struct sigaction found = {0};
     signals_set(interrupts.borrowed, &(struct sigaction){.sa_handler = SIG_IGN}, &found);
-    signals_set(interrupts.borrowed, found.sa_sigaction == answer ? &interrupts.original : &found, NULL);
+    signals_set(interrupts.borrowed, found.sa_sigaction == interrupts_handler ? &interrupts.original : &found,
+                NULL);
     __atomic_store_n(&interrupts.borrowed, 0, __ATOMIC_SEQ_CST);
 }
 

@@ -7,6 +7,7 @@
 
 #include "interpose/stack/backtrace.h"
 
+#include <signal.h>
 #include <sys/types.h>
 
 struct interrupt;
@@ -14,6 +15,9 @@ struct interrupt;
 /* Borrows a real-time signal that has no handler and is not in the mask, unless one is borrowed. 0 for none.
  */
 int interrupts_borrow_signal(uint64_t unwanted);
+
+/* The borrowed signal's. A child that is forked meanwhile keeps it, where it acts as the default. */
+void interrupts_handler(int number, siginfo_t *info, void *context);
 
 /* Ends every interrupt, and leaves the signal as it was found. */
 void interrupts_return_signal(void);

@@ -78,11 +78,19 @@ static void run_one_shot(int number, siginfo_t *info, void *context)
     handler(number, info, context);
 }
 
+/* Not every address in this library is one: a program can have _exit as its handler. */
+static bool is_ours(sighandler_t handler)
+{
+    uintptr_t address = (uintptr_t)handler;
+    return address == (uintptr_t)stand_in || address == (uintptr_t)run_one_shot ||
+           address == (uintptr_t)interrupts_handler;
+}
+
 __attribute__((noinline)) static void adopt(int number)
 {
     struct sigaction found = {0};
     if (!signals_is_crash(number) || !recording_is_ours() || recording_state == RECORDING_OFF ||
-        signals_set(number, NULL, &found) != 0 || loader_is_ours((uintptr_t)found.sa_handler)) {
+        signals_set(number, NULL, &found) != 0 || is_ours(found.sa_handler)) {
         return;
     }
     struct sigaction ours = found;
@@ -134,7 +142,7 @@ EXPORTED int sigaction(int sig, const struct sigaction *act, struct sigaction *o
 {
     bool is_holding_off = begin_change(sig);
     int result = signals_set(sig, act, oact);
-    if (result == 0 && oact != NULL && loader_is_ours((uintptr_t)oact->sa_handler)) {
+    if (result == 0 && oact != NULL && is_ours(oact->sa_handler)) {
         *oact = shown[sig];
     }
     end_change(sig, is_holding_off);
@@ -145,7 +153,7 @@ static sighandler_t change_handler(enum function function, int sig, sighandler_t
 {
     bool is_holding_off = begin_change(sig);
     sighandler_t old = ((__typeof__(signal) *)next(function))(sig, handler);
-    old = loader_is_ours((uintptr_t)old) ? shown[sig].sa_handler : old;
+    old = is_ours(old) ? shown[sig].sa_handler : old;
     end_change(sig, is_holding_off);
     return old;
 }

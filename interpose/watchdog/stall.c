@@ -72,7 +72,7 @@ static void add_thread(pid_t id, void *context)
     thread->id = id;
     thread->is_gone = !task_read_status(id, &thread->status);
     thread->cpu_time = task_cpu_time(id);
-    thread->trace.note = "the thread did not stay still, nor run for long enough to be interrupted";
+    thread->trace.note = "the thread did not stay still, and could not be interrupted";
     survey->blocked_signals |= blocks_all(thread) ? 0 : thread->status.blocked;
 }
 
@@ -125,6 +125,10 @@ static enum task_sighting catch_asleep(struct thread *thread, struct stack_copy 
 
 static void interrupt(struct thread *thread, const struct survey *survey)
 {
+    if (thread->status.is_debugged) {
+        give_up(thread, "the thread is running under a debugger, which would stop it at a signal");
+        return;
+    }
     int number =
         blocks_all(thread) ? 0 : interrupts_borrow_signal(survey->blocked_signals | thread->status.blocked);
     if (number == 0 && interrupts_signal_is_wanted()) {

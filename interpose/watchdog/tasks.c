@@ -1,6 +1,7 @@
 #include "interpose/watchdog/tasks.h"
 
 #include "interpose/base/text_file.h"
+#include "interpose/process/secrets.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -60,7 +61,9 @@ bool task_read_status(pid_t id, struct task_status *status)
     const char *name = field(text, "Name:\t");
     snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
     status->state = *field(text, "\nState:\t");
-    status->blocked = strtoull(field(text, "\nSigBlk:"), NULL, 16);
+    status->is_debugged = strtol(field(text, "\nTracerPid:"), NULL, 10) != 0;
+    const char *blocked = field(text, "\nSigBlk:");
+    status->blocked = blocked[0] == '\0' ? UINT64_MAX : strtoull(blocked, NULL, 16);
     status->sleeps = strtoull(field(text, "\nvoluntary_ctxt_switches:"), NULL, 10);
     return status->state != 'Z' && status->state != 'X';
 }
@@ -89,11 +92,15 @@ void task_append_file(pid_t id, int descriptor, char *text, size_t capacity)
     char path[PATH_BYTES];
     char file[PATH_MAX];
     snprintf(path, sizeof path, TASKS "/%d/fd/%d", (int)id, descriptor);
-    ssize_t length = readlink(path, file, sizeof file);
-    size_t used = strlen(text);
-    if (length > 0) {
-        snprintf(text + used, capacity - used, "%s%.*s", used == 0 ? "" : ", ", (int)length, file);
+    ssize_t length = readlink(path, file, sizeof file - 1);
+    if (length <= 0) {
+        return;
     }
+    file[length] = '\0';
+    char blanked[PATH_MAX];
+    secrets_blank(file, blanked, sizeof blanked, &(bool){false});
+    size_t used = strlen(text);
+    snprintf(text + used, capacity - used, "%s%s", used == 0 ? "" : ", ", blanked);
 }
 
 /* The kernel's numbering, which pthread_getcpuclockid uses too but only for a pthread_t. */

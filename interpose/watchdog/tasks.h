@@ -16,7 +16,8 @@ enum {
 
 struct task_status {
     char name[TASK_NAME_BYTES];
-    char state;       /* as ps shows it */
+    char state; /* as ps shows it */
+    bool is_debugged;
     uint64_t blocked; /* signals, from bit 0 for signal 1 */
     uint64_t sleeps;
 };

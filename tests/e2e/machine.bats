@@ -172,6 +172,18 @@ pci_path=pci0000:00/0000:00:01.0/0000:01:00.0/0000:02:08.0/0000:10:00.0"
     assert_equal "$(property nvml)" ok
 }
 
+@test "the toolkit's stub of NVML, which would print a warning among the program's output, is not started" {
+    local stub=$BUILD/headers/cuda-13/lib/stubs/libnvidia-ml.so
+    [ -e "$stub" ] || skip "no stub of NVML: run tests/headers/fetch.sh (needs micromamba)"
+    ln -s "$stub" libnvidia-ml.so.1
+    export P2PSIM_NO_PEER=1-0 P2PTRACE_QUIET=1 LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH
+    run "$BUILD/tests/no-peer-access-shared"
+    local untraced="$status $output"
+    run traced "$BUILD/tests/no-peer-access-shared"
+    assert_equal "$status $output" "$untraced"
+    assert_equal "$(property nvml)" "libnvidia-ml.so.1 is the toolkit's stub"
+}
+
 @test "the simulated NVML agrees with the real header" {
     local header
     for header in {"${CUDA_HOME:-/usr/local/cuda}","$BUILD"/headers/cuda-13/targets/*}/include/nvml.h ""; do

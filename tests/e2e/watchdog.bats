@@ -88,6 +88,15 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     done
 }
 
+@test "a secret in the name of a file that a thread waits on is blanked" {
+    mkfifo token=hunter2
+    exec 7<>token=hunter2
+    P2PSIM_BLOCK=cuMemAlloc:token=hunter2 start_job "$PROGRAM" inside_call
+    await "SELECT count(*) FROM sample WHERE system_call = 'read'"
+    assert_equal "$(sampled is_main file)" "$PWD/token=<hidden>"
+    run -1 grep -r hunter2 p2ptrace-out
+}
+
 @test "a library opened after the last traced call is named in the stack" {
     start_job "$PROGRAM" in_new_library "$BUILD/tests/watchdog-plugin.so"
     await "SELECT count(*) FROM sample WHERE system_call = 'pause'"
@@ -176,6 +185,42 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     run -0 traced "$PROGRAM" counts_on_descriptors
 }
 
+@test "a library that goes while its frames are unwound only shortens the stack" {
+    run -0 traced "$PROGRAM" loses_a_library "$BUILD/tests/watchdog-plugin.so"
+    assert_equal "$(sampled "name = 'visitor'" "quality, line")" "partial|$(at plugin.c IN_PLUGIN)"
+}
+
+@test "an alternate stack is used only if the program's ordinary handlers use it" {
+    local use
+    for use in crashes signals; do
+        run -0 traced "$PROGRAM" has_a_stack_for_$use
+        assert_equal "$(sampled "reason = 'stall'" quality)" complete
+    done
+}
+
+@test "a thread under a debugger gets no signal" {
+    run -0 traced "$PROGRAM" is_debugged
+    assert_equal "$(sampled "reason = 'stall'" "state, quality, note GLOB '*debugger*'")" "spinning|missing|1"
+}
+
+@test "where system calls are refused, the program ends as it would and the samples say what they lack" {
+    run -134 traced "$PROGRAM" is_refused process_vm_readv
+    assert_equal "$(sampled 1 "DISTINCT quality, note")" "partial|this system refuses process_vm_readv"
+    run -134 traced "$PROGRAM" is_refused close_range,rt_tgsigqueueinfo
+    assert_equal "$(sampled 1 "reason, quality" | xargs)" "stall|complete signal|complete"
+}
+
+@test "a child that is forked while stacks are unwound does not hang, and says if it has none" {
+    run -0 traced timeout -s KILL 120 "$PROGRAM" forks_meanwhile 3
+    assert_equal "$(sql "SELECT count(*) FROM process WHERE (id IN (SELECT process FROM blind_spot WHERE layer = 'stacks'))
+        = (id IN (SELECT process FROM sample WHERE reason = 'exit' AND quality = 'complete'))")" 0
+}
+
+@test "the watchdog starts from a library's constructor, beside much thread-local data" {
+    run -5 env LD_PRELOAD="$BUILD/libp2ptrace.so $BUILD/tests/watchdog-early.so" "$PROGRAM" exits EXIT
+    assert_equal "$output$(sql "SELECT count(*) FROM watch")" 1
+}
+
 @test "the program's own last thread ends the process after pthread_exit from main" {
     same_when_traced "$PROGRAM" main_thread_leaves
     assert_equal "$status $output" "0 the last thread runs the exit handlers"
@@ -221,6 +266,10 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     assert_equal "$(find node -mindepth 1)$(find p2ptrace-out -mindepth 2 ! -name '*.db')" ""
 }
 
+@test "copying a spooled journal takes next to no memory" {
+    P2PTRACE_SPOOL=node run -0 traced "$PROGRAM" has_a_long_journal
+}
+
 @test "a crash with no handler leaves its signal and line, and ends the process as it would untraced" {
     local how
     for how in SEGV BUS FPE ILL ABRT; do
@@ -245,6 +294,17 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     assert_equal "$status $(sampled "reason <> 'stall'" reason)" "0 exit"
     same_when_traced "$PROGRAM" crashes SEGV leave
     assert_equal "$(sampled "reason <> 'stall'" "reason, signal, exit_code, functions")" "exit|11|11|leave crash crashes main"
+}
+
+@test "a handler that is one of the library's exports is kept when the program saves and restores it" {
+    same_when_traced "$PROGRAM" has_exit_as_handler
+    assert_equal "$status" 15
+}
+
+@test "a thread that exits while another's crash is being saved does not hide the crash" {
+    for _ in 1 2 3 4 5 6 7 8; do
+        run -134 traced "$PROGRAM" exits_after_a_crash
+    done
 }
 
 @test "a crash under the handlers of either MPI, or gfortran's, is on record for that rank alone" {

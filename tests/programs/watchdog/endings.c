@@ -142,3 +142,29 @@ SCENARIO(exits)
     signal(SIGTERM, strcmp(arguments[0], "HANDLER") == 0 ? exit_in_handler : SIG_DFL);
     raise(SIGTERM);
 }
+
+SCENARIO(has_exit_as_handler)
+{
+    make_progress();
+    signal(SIGTERM, _exit);
+    signal(SIGTERM, signal(SIGTERM, SIG_IGN));
+    describe(SIGTERM);
+    raise(SIGTERM);
+}
+
+static void *crash_in_thread(void *unused)
+{
+    crash("ABRT");
+    return unused;
+}
+
+/* Untraced, the process would be gone before the main thread could leave. */
+SCENARIO(exits_after_a_crash)
+{
+    make_progress();
+    REQUIRE(!crash_is_noted());
+    start_thread("crasher", crash_in_thread);
+    while (!crash_is_noted()) {
+    }
+    _exit(0);
+}

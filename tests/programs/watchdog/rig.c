@@ -41,11 +41,20 @@ static const struct journal_header *find_journal(void)
     return header;
 }
 
+static const struct journal_first_block *first_block(void)
+{
+    static const struct journal_first_block *block;
+    return block = block != NULL ? block : (const struct journal_first_block *)find_journal();
+}
+
 unsigned long latest_stall(void)
 {
-    static const struct journal_header *header;
-    header = header != NULL ? header : find_journal();
-    return __atomic_load_n(&header->stall_time, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&first_block()->header.stall_time, __ATOMIC_ACQUIRE);
+}
+
+bool crash_is_noted(void)
+{
+    return __atomic_load_n(&first_block()->endings[SAMPLE_SIGNAL][0][0], __ATOMIC_ACQUIRE) != 0;
 }
 
 void go_through_stalls(int count, void (*step)(void))

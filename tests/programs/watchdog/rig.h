@@ -17,6 +17,8 @@ void start_thread(const char *name, void *(*run)(void *));
 /* A number that changes with each stall that the watchdog saves, from this process's journal. 0 for none. */
 unsigned long latest_stall(void);
 
+bool crash_is_noted(void);
+
 /* Makes progress, and then repeats the step until the next stall has been saved; so many times over. */
 void go_through_stalls(int count, void (*step)(void));
 
