@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # One rank goes, and the launcher ends the others.
-# shellcheck disable=SC2034,SC2154 # variables shared with jobs.bash
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154 # variables shared with jobs.bash
 
 load helpers
 load ../programs/hang/jobs
