@@ -10,7 +10,7 @@ CASE_D=$BATS_TEST_DIRNAME/../cases/in_place_hang.c
 case_d() {
     OMPI_MCA_coll_hcoll_enable=1 start_job 2 "$BUILD/tests/cases/in-place-hang-$mpi"
     await_stall
-    judge_job case_d all-arrived
+    judge_job - all-arrived
     assert_equal "$(told '.groups[] | [.ranks, .name, .line, .sample.state, .sample.system_call] | tojson')" \
         "[[0,1],\"MPI_Allreduce\",$(line_of "$CASE_D" HANGS),\"blocked\",\"read\"]"
     assert_contains "$(told '.groups[0].sample.library')" libhcoll

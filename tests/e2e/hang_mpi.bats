@@ -219,7 +219,7 @@ python_cycle() {
     hurry_launcher
     start_job 3 /usr/bin/python3 -B "$SOURCES/cycle.py"
     await_stall
-    judge_job python deadlock 0 1
+    judge_job - deadlock 0 1
 }
 
 @test "mpi4py, which Debian builds for Open MPI alone" {

@@ -10,7 +10,7 @@ untraced() {
     hurry_launcher
     UNTRACED=$1 start_job "$2" "$PROGRAMS/$mpi/c" "$3"
     await_stall $(($2 - 1))
-    judge_job unmarked "${@:4}"
+    judge_job - "${@:4}"
 }
 
 @test "a rank with no trace is unknown, and not missing" {

@@ -38,7 +38,7 @@ nccl_hang() {
     recording=hang-spin
     start_job 1 "$BUILD/gpu/spin-static"
     STARTED_BY=cudaLaunchKernel await_stall
-    judge_job spin gpu-stuck 0
+    judge_job - gpu-stuck 0
     assert_equal "$(group_of 0 .line)" "$(line_of "$BATS_TEST_DIRNAME/spin.cu" WAIT)"
     report_has ": spin" "spin.cu:$(grep -n '<<<' "$BATS_TEST_DIRNAME/spin.cu" | cut -d: -f1)"
 }
@@ -50,7 +50,7 @@ nccl_hang() {
     start_on_own_hosts 2 sh -c 'rank=$OMPI_COMM_WORLD_RANK
         exec "$0" "$rank" 2 id $([ "$rank" = 0 ] || echo absent) <>hold' "$BUILD/gpu/nccl-allreduce"
     STARTED_BY=ncclCommInitRank await_stall
-    judge_job absent missing-rank 1
+    judge_job - missing-rank 1
     assert_equal "$(group_of 1 .line)" "$(line_of "$BATS_TEST_DIRNAME/nccl_allreduce.c" getchar)"
     report_has ncclAllReduce
 }
@@ -77,6 +77,6 @@ nccl_hang() {
     recording=hang-pytorch
     start_on_own_hosts 2 python3 "$BATS_TEST_DIRNAME/hang.py"
     STARTED_BY=cudaStreamSynchronize await_stall
-    judge_job pytorch missing-rank 1
+    judge_job - missing-rank 1
     report_has ncclAllReduce
 }

@@ -148,16 +148,24 @@ await_ranks_gone() {
 }
 
 # has_stalled PROCESSES: so many have returned from STARTED_BY, and saved their stacks since their last progress.
+# Sets stall to that number and the time of the latest stack.
 has_stalled() {
-    [ "$(sql "SELECT count(DISTINCT process) FROM sample JOIN watch USING (process)
+    stall=$(sql "SELECT count(DISTINCT process), max(time_ns) FROM sample JOIN watch USING (process)
         WHERE reason = 'stall' AND time_ns > progress_ns AND process IN (SELECT process FROM call JOIN calls
-            USING (id) WHERE name GLOB '${STARTED_BY:-MPI_Comm_rank}' AND calls.end_ns NOT NULL)")" = "$1" ]
+            USING (id) WHERE name = '${STARTED_BY:-MPI_Comm_rank}' AND calls.end_ns NOT NULL)")
+    [ "${stall%|*}" = "$1" ]
 }
 
 await_stall() {
     # Nothing can be there before, and looking takes time from the ranks.
     sleep "$P2PTRACE_STALL"
     PAUSE=0.1 await_in_job has_stalled "${1:-$size}"
+}
+
+# On a loaded machine, a job can stall on the way to its hang.
+has_stalled_anew() {
+    local earlier=$stall
+    await_stall "${earlier%|*}" && [ "$stall" != "$earlier" ]
 }
 
 # Reads the trace into verdict.json, and sets verdict_status.
@@ -203,9 +211,10 @@ marks_of() {
         }' "$SOURCES"/*.c "$SOURCES"/*.F90
 }
 
-# assert_places SCENARIO: each rank that it marks is reported at a marked line.
+# assert_places SCENARIO: each rank that it marks is reported at a marked line. A hyphen stands for no marks.
 assert_places() {
     marks_of "$1" >marks
+    [ "$1" = - ] || [ -s marks ] || return 1
     told '.groups[] | "\(.ranks[]) \(.file // "" | sub(".*/"; "")):\(.line)"' >places
     assert_equal "$(grep -Fxf marks places | cut -d' ' -f1 | sort -u)" "$(cut -d' ' -f1 marks | sort -u)" || {
         head marks places
@@ -213,16 +222,19 @@ assert_places() {
     }
 }
 
+# judge RUNNING SCENARIO VERDICT [CULPRIT]...
+judge() {
+    read_verdict
+    assert_verdict "${@:3}" && assert_places "$2" && assert_equal "$(told .running)" "$1"
+}
+
 # judge_job SCENARIO VERDICT [CULPRIT]...: of the stalled job, and again once it has been ended.
 judge_job() {
-    local running
-    for running in true false; do
-        $running || end_job
-        read_verdict
-        assert_verdict "${@:2}"
-        assert_places "$1"
-        assert_equal "$(told .running)" "$running"
+    until judge true "$@"; do
+        has_stalled_anew
     done
+    end_job
+    judge false "$@"
 }
 
 # hang_of RANKS SCENARIO VERDICT [CULPRIT]...: PROGRAM is `c`, or a Fortran binding.

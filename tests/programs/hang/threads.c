@@ -19,7 +19,7 @@ SCENARIO(every_thread_receives)
 {
     start_with_threads();
     pthread_t thread = in_background(receive_from_partner);
-    RECEIVE(1 - rank, 0);
+    RECEIVE(1 - rank, 0); /* AT 0 1 */
     pthread_join(thread, NULL);
     return MPI_Finalize();
 }
