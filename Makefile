@@ -5,7 +5,8 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wold-style-definition -Wformat=2 -Wundef -Wwrite-strings -Wvla
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# With -MT, the dependencies hold however BUILD is spelled next time.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MT '$(@:$(BUILD)/%=$$(BUILD)/%)'
 
 .DELETE_ON_ERROR:
 .SECONDARY:

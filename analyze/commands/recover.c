@@ -69,8 +69,10 @@ static bool recover_journal(const char *journal, const char *database, GError **
     } else if (process.damaged_records) {
         print_line(stdout, "%s: recovered in part; the damaged journal stays", database);
     } else {
-        /* Only the link, if it is one: what a trace points to is not ours to delete. */
+        /* Only the links, where they are such: what a trace points to is not ours to delete. */
+        g_autofree char *original = g_strconcat(journal, STORE_ORIGINAL_SUFFIX, NULL);
         unlink(journal);
+        unlink(original);
         print_line(stdout, "%s: recovered", database);
     }
     return true;
