@@ -12,6 +12,7 @@ static void add_story(struct comparison *comparison, struct story *story, int ra
 {
     struct story *known = table_get(comparison->plots, (int64_t)story->plot);
     if (known) {
+        known->first.time_ns = MIN(known->first.time_ns, story->first.time_ns);
         story_free(story);
     } else {
         known = story;
@@ -126,7 +127,7 @@ static int lateness(const struct story *story)
                                   [DIVERGENCE_ENDED] = 1,
                                   [DIVERGENCE_TOTAL] = 3,
                                   [DIVERGENCE_NONE] = 5};
-    return story->only_asks ? 4 : by_kind[story->first.kind];
+    return story->crash && story->first.kind ? 0 : story->only_asks ? 4 : by_kind[story->first.kind];
 }
 
 static int compare_stories(const void *left, const void *right)

@@ -202,6 +202,7 @@ static void explain_unpaired(struct divergence *divergence, const char *troubled
     const struct quotation *b = divergence->calls[SIDE_B];
     if (a && b) {
         divergence->message = g_strconcat("A calls ", a->name, " where B calls ", b->name,
+                                          divergence->is_swap ? "; the same calls come in another order" : "",
                                           trouble ? "; " : NULL, troubled, " ", trouble, NULL);
     } else if (trouble) {
         divergence->message = g_strdup_printf("%s %s, and %s has no call on record to match it", troubled,

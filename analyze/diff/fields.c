@@ -4,6 +4,7 @@
 #include "analyze/symbols/names.h"
 #include "analyze/trace/call_text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* MPI takes addresses as displacements too, and none that is this large is anything else. */
@@ -132,6 +133,12 @@ static struct field argument_field(const struct call *call, const char *paramete
     int device = call->site->api == API_DRIVER ? devices_of_context(devices, value_handle(value)) : NO_DEVICE;
     if (device != NO_DEVICE && (strcasestr(parameter, "ctx") || strcasestr(parameter, "context"))) {
         field.shown = g_strdup_printf("<device %d>", device);
+        return field;
+    }
+    /* The communicators of ncclCommInitAll have one maker. */
+    if (call->site->api == API_NCCL && call_has_class(call, CLASS_QUEUED) && strcmp(parameter, "comm") == 0 &&
+        detail_int(call, "comm_rank", -1) >= 0) {
+        field.shown = g_strdup_printf("<as rank %" PRId64 ">", detail_int(call, "comm_rank", -1));
         return field;
     }
     field.shown = value_text(value, false);

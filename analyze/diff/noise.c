@@ -7,7 +7,7 @@
 
 struct parameters {
     const char *calls; /* a glob */
-    const char *names[6];
+    const char *names[7];
 };
 
 /* clang-format off */
@@ -35,7 +35,7 @@ static const struct parameters by_rank[] = {
     {"MPI_Dist_graph_create*", {"sources", "destinations"}},
     {"MPI_File_*", {"offset", "disp"}},
     {"MPI_*xscan*", {"recvbuf"}},
-    {"nccl*", {"rank", "myrank", "peer", "color", "key"}},
+    {"nccl*", {"rank", "myrank", "peer", "color", "key", "comm"}},
     {"*", {"device", "dev", "ordinal", "peerDevice", "peerDev"}},
     {"cu*", {"srcDevice", "dstDevice", "*ctx", "*Context"}},
 };

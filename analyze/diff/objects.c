@@ -50,10 +50,19 @@ static void find_in_cuda(struct handles *handles, const struct call *call)
 {
     use_any(handles, SORT_STREAM_OR_DATATYPE, call,
             (const char *const[]){"stream", "hStream", "pStream", "phStream", NULL});
-    use_any(handles, SORT_EVENT_OR_REQUEST, call, (const char *const[]){"event", "hEvent", "phEvent", NULL});
+    use_any(handles, SORT_EVENT_OR_REQUEST, call,
+            (const char *const[]){"event", "hEvent", "phEvent", "graphExec", "hGraphExec", "pGraphExec",
+                                  "phGraphExec", NULL});
+    const json_t *config = json_object_get(call_args(call), "config");
+    if (config && call_has_class(call, CLASS_LAUNCH)) {
+        handles->used[SORT_STREAM_OR_DATATYPE] =
+            value_handle(json_object_get(config, call->site->api == API_DRIVER ? "hStream" : "stream"));
+        handles->parameters[SORT_STREAM_OR_DATATYPE] = "stream";
+    }
     if (strstr(call->site->name, "StreamCreate")) {
         make(handles, SORT_STREAM_OR_DATATYPE);
-    } else if (strstr(call->site->name, "EventCreate") || strstr(call->site->name, "OpenEvent")) {
+    } else if (strstr(call->site->name, "EventCreate") || strstr(call->site->name, "OpenEvent") ||
+               strstr(call->site->name, "GraphInstantiate")) {
         make(handles, SORT_EVENT_OR_REQUEST);
     }
 }
@@ -73,8 +82,9 @@ bool call_may_make_object(const struct call *call)
     const char *name = call->site->name;
     const char *details = call->payload->details_text;
     return call_has_class(call, CLASS_NONBLOCKING | CLASS_PERSISTENT) || strstr(name, "Create") ||
-           strstr(name, "OpenEvent") || g_str_has_prefix(name, "MPI_Type_") ||
-           g_str_has_prefix(name, "ncclCommInit") || (details && strstr(details, "new_comm_id"));
+           strstr(name, "OpenEvent") || strstr(name, "GraphInstantiate") ||
+           g_str_has_prefix(name, "MPI_Type_") || g_str_has_prefix(name, "ncclCommInit") ||
+           (details && strstr(details, "new_comm_id"));
 }
 
 void objects_init(struct objects *objects)

@@ -7,7 +7,7 @@
 /* A call names at most one object of each sort. */
 enum sort {
     SORT_STREAM_OR_DATATYPE,
-    SORT_EVENT_OR_REQUEST,
+    SORT_EVENT_OR_REQUEST, /* or an executable graph */
     SORT_COMMUNICATOR,
     SORTS
 };

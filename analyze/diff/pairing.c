@@ -11,7 +11,7 @@ static bool is_compared(const struct pairing *pairing, const struct step *step)
 {
     const struct source *source = step->source;
     bool has_failed = step->flags & STEP_FAILED && !source_only_asks(source);
-    if (source->is_helper && !has_failed) {
+    if ((source->is_helper && !has_failed) || step->flags & STEP_BETWEEN_POLLS) {
         return false;
     }
     if (pairing->at_driver_level) {
@@ -20,6 +20,20 @@ static bool is_compared(const struct pairing *pairing, const struct step *step)
     /* A static runtime starts up before CUPTI can name the call; a shared one does so inside it. */
     return !source->is_inner &&
            (source->origin != ORIGIN_UNSEEN_RUNTIME || has_failed || is_runtimes_job(step));
+}
+
+static bool is_timed(const struct pairing *pairing, const struct step *step)
+{
+    const struct source *source = step->source;
+    for (enum side side = SIDE_A; side < SIDES && !(step->flags & (STEP_FAILED | STEP_STUCK)); side++) {
+        const struct script *script = pairing->scripts[side];
+        if (source->classes & CLASS_POLL
+                ? g_hash_table_contains(script->given_up, source->name)
+                : step->flags & STEP_AFTER_POLL && script->poll_found[source->api == API_MPI]) {
+            return true;
+        }
+    }
+    return false;
 }
 
 enum role pairing_role(const struct pairing *pairing, enum side side, const struct step *step)
@@ -32,12 +46,18 @@ enum role pairing_role(const struct pairing *pairing, enum side side, const stru
     bool is_runtimes_own = pairing->at_driver_level
                                ? is_gpu_call && !is_runtimes_job(step) && !(step->flags & STEP_FAILED)
                                : source->origin == ORIGIN_UNSEEN_RUNTIME;
-    if (source->origin == ORIGIN_LIBRARY || is_runtimes_own) {
+    const char *other_build =
+        facts_library_build(&pairing->scripts[other_side(side)]->facts, source->library);
+    /* The kernels that one build of a library launches follow from what the program asks of it. */
+    bool is_ordered = source->classes & CLASS_LAUNCH && other_build && other_build == source->build_id;
+    if ((source->origin == ORIGIN_LIBRARY && !is_ordered) || is_runtimes_own) {
         return ROLE_LIBRARY;
     }
+    if (is_timed(pairing, step)) {
+        return ROLE_TIMED;
+    }
     /* Whoever makes it, a message or a collective is one that other ranks see. */
-    bool is_foreign = source->library && (is_gpu_call || source_only_asks(source)) &&
-                      !facts_library_build(&pairing->scripts[other_side(side)]->facts, source->library);
+    bool is_foreign = source->library && (is_gpu_call || source_only_asks(source)) && !other_build;
     return is_foreign ? ROLE_FOREIGN : ROLE_OWN;
 }
 
@@ -145,6 +165,7 @@ void pairing_build(struct pairing *pairing, const struct script *a, const struct
     for (guint i = 0; i < pairing->lanes->len; i++) {
         finish_lane(pairing, &g_array_index(pairing->lanes, struct lane, i));
     }
+    uses_compare(pairing);
 }
 
 void pairing_clear(struct pairing *pairing)

@@ -11,6 +11,7 @@ enum role {
     ROLE_OWN,
     ROLE_FOREIGN, /* made by a library that the other run does not have, perhaps for the program */
     ROLE_LIBRARY, /* made by one of the system's, CUDA's or MPI's */
+    ROLE_TIMED,   /* a poll or a wait that another run of the same program need not make */
 };
 
 enum fate {
@@ -24,12 +25,14 @@ struct mark {
     uint32_t partner; /* if paired */
     uint8_t role;
     uint8_t fate;
+    uint8_t other_objects; /* on A: a bit for each sort of which the partner uses another */
 };
 
 /* A thread of each side. */
 struct lane {
     GArray *steps[SIDES];   /* their indices; empty for a thread that the side lacks */
     int64_t threads[SIDES]; /* 0 for such a thread */
+    bool shares_work;       /* some of its calls are another thread's on the other side */
 };
 
 struct pairing {
@@ -53,5 +56,6 @@ static inline const struct step *pairing_step(const struct pairing *pairing, enu
 void lanes_build(struct pairing *pairing);
 void moves_find_unordered(struct pairing *pairing, const struct lane *lane);
 void moves_find_across_threads(struct pairing *pairing);
+void uses_compare(struct pairing *pairing);
 
 #endif

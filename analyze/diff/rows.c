@@ -1,49 +1,48 @@
 #include "analyze/diff/rows.h"
 
+#include "analyze/base/duration.h"
+
 const struct step *row_step(const struct pairing *pairing, const struct row *row, enum side side)
 {
     return row->steps[side] == NO_STEP ? NULL : pairing_step(pairing, side, row->steps[side]);
 }
 
-/* NO_STEP unless the object's maker is known and has a partner. */
-static uint32_t paired_maker(const struct pairing *pairing, enum side side, const struct step *step,
-                             enum sort sort)
-{
-    if (!step->makers[sort] || step->flags & STEP_UNORDERED) {
-        return NO_STEP;
-    }
-    int64_t call = (int64_t)((uint64_t)step->call - step->makers[sort]);
-    uint32_t maker = script_find(pairing->scripts[side], call);
-    const struct step *made = pairing_step(pairing, side, maker);
-    return made->call == call && !(made->flags & STEP_UNORDERED) &&
-                   pairing->marks[side][maker].fate == FATE_PAIRED
-               ? maker
-               : NO_STEP;
-}
-
 bool row_differs_in_object(const struct pairing *pairing, const struct row *row, enum sort sort)
 {
-    uint32_t a = paired_maker(pairing, SIDE_A, row_step(pairing, row, SIDE_A), sort);
-    uint32_t b = paired_maker(pairing, SIDE_B, row_step(pairing, row, SIDE_B), sort);
-    return a != NO_STEP && b != NO_STEP && pairing->marks[SIDE_A][a].partner != b;
+    return pairing->marks[SIDE_A][row->steps[SIDE_A]].other_objects >> sort & 1;
 }
 
 static bool is_alike(const struct pairing *pairing, const struct row *row)
 {
     const struct step *a = row_step(pairing, row, SIDE_A);
     const struct step *b = row_step(pairing, row, SIDE_B);
-    bool alike = a->hash == b->hash &&
-                 (a->kernel_pointers == b->kernel_pointers || !a->kernel_pointers || !b->kernel_pointers);
-    for (enum sort sort = 0; alike && sort < SORTS; sort++) {
-        alike = !row_differs_in_object(pairing, row, sort);
-    }
-    return alike;
+    return a->hash == b->hash && !pairing->marks[SIDE_A][row->steps[SIDE_A]].other_objects &&
+           (a->kernel_pointers == b->kernel_pointers || !a->kernel_pointers || !b->kernel_pointers);
 }
 
 /* A process may well exit while one of its threads waits for something. */
 static bool was_cut_off(const struct pairing *pairing, enum side side, const struct step *step)
 {
     return step->flags & STEP_STUCK && !step->source->is_helper && !pairing->scripts[side]->process.exit_ns;
+}
+
+/* Two healthy runs that are killed at a time limit stop in different calls. */
+static bool was_just_begun(const struct pairing *pairing, const struct row *row, enum side side)
+{
+    const struct script *script = pairing->scripts[side];
+    const struct step *step = row_step(pairing, row, side);
+    return was_cut_off(pairing, side, step) && !script->crash &&
+           !(row_step(pairing, row, other_side(side))->flags & (STEP_STUCK | STEP_FAILED)) &&
+           !pairing->scripts[other_side(side)]->process.exit_ns &&
+           script->process.last_ns - step->start_ns < MAX(SECOND_NS, script->longest_ns);
+}
+
+/* A full journal keeps each site's first failure, so one that a finished run lacks never happened. */
+static bool fails_only_there(const struct pairing *pairing, enum side side, uint32_t index)
+{
+    const struct step *step = pairing_step(pairing, side, index);
+    return step->flags & STEP_FAILED && pairing->marks[side][index].role == ROLE_OWN &&
+           !g_hash_table_contains(pairing->scripts[other_side(side)]->failing, step->source->name);
 }
 
 /* What one build of a library does for the program follows from what the program asks. */
@@ -67,6 +66,12 @@ static enum relation relate_pair(const struct pairing *pairing, const struct row
     }
     enum role a = pairing->marks[SIDE_A][row->steps[SIDE_A]].role;
     enum role b = pairing->marks[SIDE_B][row->steps[SIDE_B]].role;
+    if (was_just_begun(pairing, row, SIDE_A) || was_just_begun(pairing, row, SIDE_B)) {
+        return RELATION_BEYOND;
+    }
+    if (a == ROLE_TIMED && b == ROLE_TIMED) {
+        return RELATION_MOVED;
+    }
     bool counts =
         a == ROLE_OWN || b == ROLE_OWN || (a == ROLE_FOREIGN && b == ROLE_FOREIGN) ||
         library_change_counts(pairing, row_step(pairing, row, SIDE_A), row_step(pairing, row, SIDE_B));
@@ -79,14 +84,15 @@ static enum relation relate_one(const struct pairing *pairing, enum side side, u
     if (mark.fate == FATE_PAIRED) {
         return RELATION_EQUAL;
     }
-    if (was_cut_off(pairing, side, pairing_step(pairing, side, step)) &&
+    if ((was_cut_off(pairing, side, pairing_step(pairing, side, step)) ||
+         fails_only_there(pairing, side, step)) &&
         pairing->scripts[other_side(side)]->process.exit_ns) {
         return RELATION_ONLY;
     }
     if (mark.fate != FATE_ALONE) {
         return mark.fate == FATE_MOVED ? RELATION_MOVED : RELATION_BEYOND;
     }
-    return mark.role == ROLE_OWN ? RELATION_ONLY : RELATION_ADDED;
+    return mark.role == ROLE_OWN ? RELATION_ONLY : mark.role == ROLE_TIMED ? RELATION_MOVED : RELATION_ADDED;
 }
 
 /* Takes the next step of one side or of both. */

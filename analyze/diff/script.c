@@ -1,18 +1,18 @@
 #include "analyze/diff/script.h"
 
 #include "analyze/base/table.h"
-#include "analyze/diff/walk.h"
+#include "analyze/base/text.h"
+#include "analyze/diff/timing.h"
+#include "analyze/output/frame_text.h"
 
 #include <string.h>
 
 /* Where a thread is, as far as that decides which of its calls become steps. */
 struct progress {
     uint32_t number;
-    struct step idle_poll; /* its latest, if nothing but questions came since; else has no source */
-    struct handles polled;
-    uint64_t last_poll; /* the hash of its latest step, if that is a poll */
-    bool is_unordered;
+    struct timing timing;
     int64_t runtime_call; /* the step that it is inside, if that is the runtime's */
+    uint32_t runtime_flags;
     const struct source *runtime_source;
 };
 
@@ -20,8 +20,8 @@ struct writer {
     struct script *script;
     bool across_ranks;
     struct walk walk;
-    GHashTable *threads;   /* id -> struct progress */
-    GHashTable *looked_up; /* the sites whose function was found by name */
+    GHashTable *threads; /* id -> struct progress */
+    struct origins origins;
 };
 
 bool source_only_asks(const struct source *source)
@@ -33,13 +33,7 @@ bool source_only_asks(const struct source *source)
 static void find_owner(const struct writer *writer, const struct site *site, struct source *source)
 {
     struct reader *reader = writer->walk.reader;
-    source->origin = model_origin(&(struct model){.reader = reader}, &(struct call){.site = site});
-    /* In a stripped program, only the route tells a static runtime's calls from the program's. */
-    if (source->origin == ORIGIN_PROGRAM && site->api == API_DRIVER &&
-        table_get(writer->looked_up, site->id) && reader_property(reader, "cuda.static_runtime") &&
-        !reader_stack(reader, site)->place.caller.function) {
-        source->origin = ORIGIN_UNSEEN_RUNTIME;
-    }
+    source->origin = origins_of_site(&writer->origins, site);
     if (site->module && site->module != reader->process->executable) {
         source->library = library_stem(site->module);
     }
@@ -69,11 +63,18 @@ static const struct source *source_of(struct writer *writer, const struct site *
     return source;
 }
 
+static void free_progress(void *progress)
+{
+    timing_clear(&((struct progress *)progress)->timing);
+    g_free(progress);
+}
+
 static struct progress *progress_of(struct writer *writer, int64_t thread)
 {
     struct progress *progress = table_get(writer->threads, thread);
     if (!progress) {
         progress = table_claim(writer->threads, thread, sizeof *progress);
+        timing_init(&progress->timing);
         progress->number = writer->script->threads->len;
         g_array_append_val(writer->script->threads, thread);
     }
@@ -93,57 +94,43 @@ static struct step step_of(struct writer *writer, const struct progress *progres
         .kernel_pointers = form->kernel_pointers,
         .thread = progress->number,
         .flags = (call_failed(call) ? STEP_FAILED : 0U) | (call->finished ? 0U : STEP_STUCK) |
-                 (progress->is_unordered ? STEP_UNORDERED : 0U),
+                 progress->timing.flags,
+        .choices = progress->timing.choices,
     };
     for (enum sort sort = 0; sort < SORTS && !call_has_class(call, CLASS_POLL); sort++) {
         const struct object *object = objects_used(&writer->walk.objects, call, &form->handles, sort);
-        /* Which thread gets which of another's objects is a matter of numbering. */
-        if (object && object->maker.thread == call->thread) {
+        if (object) {
+            step.flags |= object->maker.thread == call->thread ? 0U : (uint32_t)STEP_BORROWS << sort;
             step.makers[sort] = (uint32_t)MIN((uint64_t)call->id - (uint64_t)object->maker.id, UINT32_MAX);
         }
     }
     return step;
 }
 
-/* From a choice until the next collective, the order of a thread's calls may be the order of completion. */
-static void track_order(struct progress *progress, const struct call *call, const struct form *form)
+static void append(struct script *script, const struct step *step)
 {
-    bool polls_again = call_has_class(call, CLASS_POLL) &&
-                       memcmp(form->handles.used, progress->polled.used, sizeof form->handles.used) == 0;
-    if (form->is_choice || (progress->idle_poll.source && !polls_again)) {
-        progress->is_unordered = true;
-    }
-    if (call_has_class(call, CLASS_COLLECTIVE | CLASS_LIFECYCLE)) {
-        progress->is_unordered = false;
+    g_array_append_val(script->steps, *step);
+    if (step->flags & STEP_FAILED) {
+        g_hash_table_add(script->failing, (void *)step->source->name);
     }
 }
 
 static void add_outermost(struct writer *writer, struct progress *progress)
 {
+    struct script *script = writer->script;
     const struct call *call = &writer->walk.call;
-    const struct form *form = walk_form(&writer->walk);
     const struct source *source = source_of(writer, call->site, NULL);
-    if (progress->idle_poll.source && source_only_asks(source) && call->finished) {
-        return;
-    }
-    track_order(progress, call, form);
     struct step step = step_of(writer, progress, source);
-    if (form->is_idle_poll) {
-        progress->idle_poll = step;
-        progress->polled = form->handles;
+    if (call->finished && !call_has_class(call, CLASS_POLL)) {
+        script->longest_ns = MAX(script->longest_ns, call->end_ns - call->start_ns);
+    }
+    if (!timing_see(&progress->timing, script, &writer->walk, &step)) {
         return;
     }
-    progress->idle_poll.source = NULL;
-    /* A finished stream says so as often as it is asked; a request does so once. */
-    bool may_repeat =
-        call_has_class(call, CLASS_POLL) && !call_has_class(call, CLASS_COMPLETE | CLASS_RECEIVE);
-    if (form->is_batch || (may_repeat && progress->last_poll == step.hash)) {
-        return;
-    }
-    progress->last_poll = may_repeat ? step.hash : 0;
-    g_array_append_val(writer->script->steps, step);
+    append(script, &step);
     if (call->site->api == API_RUNTIME) {
         progress->runtime_call = call->id;
+        progress->runtime_flags = step.flags;
         progress->runtime_source = source;
     }
 }
@@ -153,19 +140,29 @@ static void add_inner(struct writer *writer, const struct progress *progress)
     const struct source *source = source_of(writer, writer->walk.call.site, progress->runtime_source);
     if (source->is_inner && !source_only_asks(source)) {
         struct step step = step_of(writer, progress, source);
-        g_array_append_val(writer->script->steps, step);
+        step.flags |= progress->runtime_flags & STEP_AFTER_POLL;
+        append(writer->script, &step);
     }
 }
 
-/* A loop of polls hangs with no call open. */
-static void add_last_poll(void *thread __attribute__((unused)), void *value, void *data)
+static int compare_steps(const void *left, const void *right)
 {
-    struct script *script = data;
-    struct step step = ((struct progress *)value)->idle_poll;
-    if (step.source) {
-        step.flags |= STEP_STUCK;
-        g_array_insert_val(script->steps, script_find(script, step.call), step);
+    int64_t a = ((const struct step *)left)->call;
+    int64_t b = ((const struct step *)right)->call;
+    return (a > b) - (a < b);
+}
+
+static void add_last_polls(struct writer *writer)
+{
+    struct script *script = writer->script;
+    for (guint i = 0; i < script->threads->len; i++) {
+        struct progress *progress = progress_of(writer, g_array_index(script->threads, int64_t, i));
+        const struct step *poll = timing_last_poll(&progress->timing, script);
+        if (poll) {
+            append(script, poll);
+        }
     }
+    g_array_sort(script->steps, compare_steps);
 }
 
 /* Where calls were dropped, a site's total is all that may be left of it. */
@@ -174,9 +171,21 @@ static void add_unseen_source(void *id __attribute__((unused)), void *site, void
     source_of(writer, site, NULL);
 }
 
-static void read_looked_up(sqlite3_stmt *row, void *sites)
+static void read_ending(struct script *script, struct reader *reader)
 {
-    table_set(sites, sqlite3_column_int64(row, 0), sites);
+    const struct sample *leaving = watch_sample(&reader->watch, SAMPLE_EXIT, 0);
+    const struct sample *crash = watch_sample(&reader->watch, SAMPLE_SIGNAL, 0);
+    /* An exit from a signal handler is how some processes answer being killed. */
+    if (crash || (leaving && leaving->has_signal)) {
+        script->process.exit_ns = 0;
+    }
+    if (crash) {
+        const char *name = sigabbrev_np(crash->signal);
+        g_autofree char *position = frame_position(&reader_sample_stack(reader, crash)->place.frame);
+        g_autofree char *text =
+            g_strdup_printf("crashed with SIG%s at %s", name ? name : "?", path_tail(position));
+        script->crash = g_intern_string(text);
+    }
 }
 
 static void write_script(struct reader *reader, void *data)
@@ -187,8 +196,8 @@ static void write_script(struct reader *reader, void *data)
     script->lacks_runtime = reader_is_blind_to(reader, "cuda-runtime");
     g_array_append_vals(script->blind_spots, reader->blind_spots->data, reader->blind_spots->len);
     facts_read(&script->facts, reader);
-    database_each_row(reader->db, "SELECT id FROM site WHERE process = ?1 AND route = 'lookup'",
-                      script->process.id, read_looked_up, writer->looked_up, &reader->error);
+    read_ending(script, reader);
+    origins_init(&writer->origins, reader);
     progress_of(writer, script->process.pid);
 
     const struct call *call = &writer->walk.call;
@@ -202,7 +211,7 @@ static void write_script(struct reader *reader, void *data)
         }
     }
     if (!script->process.exit_ns) {
-        g_hash_table_foreach(writer->threads, add_last_poll, script);
+        add_last_polls(writer);
     }
     if (script->process.dropped_calls) {
         g_hash_table_foreach(reader->sites, add_unseen_source, writer);
@@ -210,6 +219,7 @@ static void write_script(struct reader *reader, void *data)
     facts_finish(&script->facts, reader);
     script->call_count = writer->walk.threads.call_count;
     walk_clear(&writer->walk);
+    origins_clear(&writer->origins);
 }
 
 bool script_read(struct script *script, struct trace *trace, struct process *process, bool across_ranks)
@@ -219,18 +229,22 @@ bool script_read(struct script *script, struct trace *trace, struct process *pro
         .sources = table_new(g_free),
         .threads = g_array_new(FALSE, FALSE, sizeof(int64_t)),
         .blind_spots = g_array_new(FALSE, FALSE, sizeof(struct blind_spot)),
+        .tested_requests = table_new(NULL),
+        .given_up = table_new(NULL),
+        .failing = table_new(NULL),
     };
     facts_init(&script->facts);
-    g_autoptr(GHashTable) threads = table_new(g_free);
-    g_autoptr(GHashTable) looked_up = table_new(NULL);
-    struct writer writer = {
-        .script = script, .across_ranks = across_ranks, .threads = threads, .looked_up = looked_up};
+    g_autoptr(GHashTable) threads = table_new(free_progress);
+    struct writer writer = {.script = script, .across_ranks = across_ranks, .threads = threads};
     return !reader_visit(trace, process, write_script, &writer);
 }
 
 void script_clear(struct script *script)
 {
     facts_clear(&script->facts);
+    g_hash_table_unref(script->failing);
+    g_hash_table_unref(script->given_up);
+    g_hash_table_unref(script->tested_requests);
     g_array_unref(script->blind_spots);
     g_array_unref(script->threads);
     g_hash_table_unref(script->sources);

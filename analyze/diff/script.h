@@ -4,7 +4,7 @@
 
 #include "analyze/diff/objects.h"
 #include "analyze/diff/setup.h"
-#include "analyze/model/model.h"
+#include "analyze/model/origins.h"
 
 /* A site, and on whose account it calls. Strings are interned. */
 struct source {
@@ -24,6 +24,10 @@ enum step_flag {
     STEP_FAILED = 1 << 0,
     STEP_STUCK = 1 << 1,     /* it never returned, or was still polling at the end */
     STEP_UNORDERED = 1 << 2, /* its place may depend on which request or message came first */
+    STEP_PICKED = 1 << 3,    /* and its stream on which of several was free */
+    STEP_BETWEEN_POLLS = 1 << 4,
+    STEP_AFTER_POLL = 1 << 5, /* it waits for what a poll might have found done */
+    STEP_BORROWS = 1 << 6,    /* shifted by a sort: another thread made that object */
 };
 
 struct step {
@@ -31,10 +35,11 @@ struct step {
     int64_t start_ns;
     uint64_t hash;
     const struct source *source;
-    uint32_t makers[SORTS]; /* how many calls ago this thread made each object; 0 if that is not known */
+    uint32_t makers[SORTS]; /* how many calls ago each object was made; 0 if that is not known */
     uint32_t kernel_pointers;
     uint32_t thread; /* 0 is the main one */
     uint32_t flags;
+    uint32_t choices; /* how often its thread has polled or chosen, this call included */
 };
 
 struct script {
@@ -44,6 +49,12 @@ struct script {
     GArray *threads;     /* their ids */
     GArray *blind_spots;
     struct facts facts;
+    GHashTable *tested_requests; /* a set of handles */
+    GHashTable *given_up;        /* the names of polls that found nothing, after which a thread went on */
+    GHashTable *failing;         /* the names of calls that failed */
+    bool poll_found[2];          /* whether any poll did, by whether it is MPI's */
+    const char *crash;           /* such as "crashed with SIGSEGV at main.c:7"; interned, or null */
+    int64_t longest_ns;          /* of the calls that returned */
     bool lacks_runtime;
     int64_t call_count;
 };
@@ -64,6 +75,12 @@ static inline const struct step *script_step(const struct script *script, guint 
 static inline const char *library_or_runtime(const char *library)
 {
     return library ? library : g_intern_static_string("the CUDA runtime");
+}
+
+/* Whether a thread is done with what it took in the order of completion, once it makes such a call. */
+static inline bool classes_end_disorder(uint32_t classes)
+{
+    return classes & CLASS_LIFECYCLE || (classes & CLASS_COLLECTIVE && classes & CLASS_BLOCKING);
 }
 
 /* Whether such a call only asks a question, and not one about peer access. */

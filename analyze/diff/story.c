@@ -3,6 +3,12 @@
 
 #include "include/hash.h"
 
+#include <string.h>
+
+enum {
+    SWAP_REACH = 32
+};
+
 /* How likely a difference is to be a cause rather than an effect. */
 enum weight {
     WEIGHT_NONE,
@@ -51,11 +57,19 @@ static enum weight weigh(const struct outline *outline, const struct row *row)
     return WEIGHT_QUESTION;
 }
 
-static int64_t time_of(const struct outline *outline, const struct row *row)
+/* Where B has no call, that of its latest. The two runs need not keep the same pace. */
+static int64_t time_of(const struct outline *outline, guint index)
 {
-    enum side side = row->steps[SIDE_B] == NO_STEP ? SIDE_A : SIDE_B;
-    return row_step(outline->pairing, row, side)->start_ns -
-           outline->pairing->scripts[side]->process.start_ns;
+    const struct row *row = row_at(outline, index);
+    for (guint i = index + 1; i > 0 && row_at(outline, i - 1)->lane == row->lane; i--) {
+        const struct step *step = row_step(outline->pairing, row_at(outline, i - 1), SIDE_B);
+        if (step) {
+            return step->start_ns;
+        }
+    }
+    const struct script *const *scripts = outline->pairing->scripts;
+    return row_step(outline->pairing, row, SIDE_A)->start_ns - scripts[SIDE_A]->process.start_ns +
+           scripts[SIDE_B]->process.start_ns;
 }
 
 /* The first of the weightiest rows in each lane, and of those the earliest. Past the end if there is none. */
@@ -64,30 +78,56 @@ static guint find_lead(const struct outline *outline,
 {
     guint lead = outline->rows->len;
     enum weight highest = WEIGHT_NONE;
+    int64_t earliest = 0;
+    uint32_t lane = 0;
     for (guint i = 0; i < outline->rows->len; i++) {
         const struct row *row = row_at(outline, i);
         enum weight weight = weigh_row(outline, row);
-        if (weight > highest || (weight && weight == highest && row->lane != row_at(outline, lead)->lane &&
-                                 time_of(outline, row) < time_of(outline, row_at(outline, lead)))) {
-            lead = i;
+        if (weight > highest || (weight && weight == highest && row->lane != lane)) {
+            int64_t time = time_of(outline, i);
+            if (weight > highest || time < earliest) {
+                lead = i;
+                earliest = time;
+            }
             highest = weight;
+            lane = row->lane;
         }
     }
     return lead;
 }
 
-static void start_divergence(const struct outline *outline, struct divergence *divergence,
-                             const struct row *row)
+/* If a side makes the other's call of this row soon after: the call that it makes first. Otherwise null. */
+static const struct step *made_first(const struct outline *outline, guint index, enum side side)
 {
-    divergence->kind = row->relation == RELATION_CHANGED    ? DIVERGENCE_RESULT
-                       : row->relation == RELATION_REPLACED ? DIVERGENCE_OTHER_CALL
-                                                            : DIVERGENCE_ONE_SIDED;
-    divergence->time_ns = time_of(outline, row);
+    const struct row *row = row_at(outline, index);
+    const struct step *missed = row_step(outline->pairing, row, other_side(side));
+    const struct step *first = NULL;
+    guint end = MIN(outline->rows->len, index + SWAP_REACH);
+    for (guint i = index; missed && i < end && row_at(outline, i)->lane == row->lane; i++) {
+        const struct step *step = row_step(outline->pairing, row_at(outline, i), side);
+        if (step && step->hash == missed->hash && relation_counts(row_at(outline, i)->relation)) {
+            return first;
+        }
+        first = first || row_at(outline, i)->relation == RELATION_ADDED ? first : step;
+    }
+    return NULL;
+}
+
+static void start_divergence(const struct outline *outline, struct divergence *divergence, guint index)
+{
+    const struct row *row = row_at(outline, index);
+    divergence->time_ns = time_of(outline, index);
     for (enum side side = SIDE_A; side < SIDES; side++) {
-        const struct step *step = row_step(outline->pairing, row, side);
+        const struct step *first =
+            row->relation == RELATION_CHANGED ? NULL : made_first(outline, index, side);
+        const struct step *step = row->steps[side] == NO_STEP ? first : row_step(outline->pairing, row, side);
+        divergence->is_swap |= first != NULL;
         divergence->calls[side] =
             step ? quotations_want(&outline->story->quotations[side], step, true) : NULL;
     }
+    divergence->kind = row->relation == RELATION_CHANGED                        ? DIVERGENCE_RESULT
+                       : divergence->calls[SIDE_A] && divergence->calls[SIDE_B] ? DIVERGENCE_OTHER_CALL
+                                                                                : DIVERGENCE_ONE_SIDED;
     for (enum sort sort = 0; row->relation == RELATION_CHANGED && sort < SORTS; sort++) {
         divergence->differs_in_object[sort] = row_differs_in_object(outline->pairing, row, sort);
     }
@@ -115,6 +155,10 @@ struct story *story_outline(const struct pairing *pairing, const GArray *rows, b
     for (enum side side = SIDE_A; side < SIDES; side++) {
         story->shown_ranks[side] = pairing->scripts[side]->process.rank;
         quotations_init(&story->quotations[side]);
+        if (pairing->scripts[side]->crash && !pairing->scripts[other_side(side)]->crash) {
+            story->crash = pairing->scripts[side]->crash;
+            story->crashed = side;
+        }
     }
     struct outline outline = {story, pairing, rows};
     count_differences(&outline);
@@ -125,11 +169,11 @@ struct story *story_outline(const struct pairing *pairing, const GArray *rows, b
         story_find_unlisted_divergence(story, pairing, rows);
     }
     if (weight && !story->first.kind) {
-        start_divergence(&outline, &story->first, row_at(&outline, lead));
+        start_divergence(&outline, &story->first, lead);
         story->only_asks = weight == WEIGHT_QUESTION;
     }
     if (failure != lead && failure < rows->len) {
-        start_divergence(&outline, &story->failure, row_at(&outline, failure));
+        start_divergence(&outline, &story->failure, failure);
     }
     if (lead < rows->len || everything) {
         excerpt_build(story, pairing, rows, lead, everything);
@@ -152,6 +196,11 @@ void story_finish(struct story *story)
 {
     divergence_explain(&story->first);
     divergence_explain(&story->failure);
+    if (story->crash && story->first.kind && !strstr(story->first.message, story->crash)) {
+        g_autofree char *before = story->first.message;
+        story->first.message =
+            g_strdup_printf("%s; %s then %s", before, side_name(story->crashed), story->crash);
+    }
     story->plot = add_to_plot(add_to_plot(story->plot, &story->first), &story->failure);
 }
 

@@ -40,7 +40,8 @@ struct divergence {
     char *message;
     const struct quotation *calls[SIDES]; /* either may be null */
     bool differs_in_object[SORTS];
-    int64_t time_ns;   /* since its process started */
+    bool is_swap;
+    int64_t time_ns;   /* by B's clock */
     GArray *contrasts; /* what differs in the call; these three arrays are null without a kind */
     GArray *inside;    /* of struct line */
     GArray *state;
@@ -52,6 +53,8 @@ struct story {
     struct divergence first;
     struct divergence failure; /* the first call that fails or hangs on one side only, if that comes later */
     GArray *lines;
+    const char *crash; /* if only one side does: how */
+    enum side crashed;
     bool has_threads;
     bool only_asks; /* all that differs is which questions are asked */
     int64_t differences;

@@ -66,15 +66,9 @@ static bool is_choice(const struct call *call)
 {
     json_t *args = call_args(call);
     return is_named(call, "source", "MPI_ANY_SOURCE") || is_named(call, "tag", "MPI_ANY_TAG") ||
+           is_named(call, "recvtag", "MPI_ANY_TAG") || json_object_get(call_details(call), "matched") ||
            (call_has_class(call, CLASS_COMPLETE | CLASS_POLL) &&
             (json_object_get(args, "index") || json_object_get(args, "outcount")));
-}
-
-/* Parsed arguments are several times the size of their text, and a trace can have millions. */
-static void forget_parsed(struct payload *payload)
-{
-    json_decref(g_steal_pointer(&payload->args));
-    json_decref(g_steal_pointer(&payload->details));
 }
 
 const struct form *walk_form(struct walk *walk)
@@ -92,7 +86,6 @@ const struct form *walk_form(struct walk *walk)
         .is_batch = call_succeeded(call) && json_object_get(call_args(call), "outcount"),
     };
     hash_fields(walk, form);
-    forget_parsed(call->payload);
     return form;
 }
 

@@ -56,6 +56,7 @@ void model_build(struct model *model, struct reader *reader, model_observer *obs
 {
     model->reader = reader;
     model->process = reader->process;
+    origins_init(&model->origins, reader);
     threads_init(&model->threads);
     devices_init(&model->devices);
     usage_init(&model->usage);
@@ -93,6 +94,7 @@ void model_clear(struct model *model)
     usage_clear(&model->usage);
     devices_clear(&model->devices);
     threads_clear(&model->threads);
+    origins_clear(&model->origins);
 }
 
 int64_t model_quiet_ns(const struct model *model)
@@ -111,16 +113,5 @@ struct place model_place(const struct model *model, const struct call *call)
 
 enum origin model_origin(const struct model *model, const struct call *call)
 {
-    if (module_is_vendors(call->site->module)) {
-        return ORIGIN_LIBRARY;
-    }
-    if (call->site->api != API_DRIVER) {
-        return ORIGIN_PROGRAM;
-    }
-    const struct stack *stack = reader_stack(model->reader, call->site);
-    bool through_other_code =
-        stack->frames->len > 0 &&
-        g_array_index(stack->frames, struct frame, 0).offset != stack->place.caller.offset;
-    return through_other_code || reader_is_blind_to(model->reader, "cuda-runtime") ? ORIGIN_UNSEEN_RUNTIME
-                                                                                   : ORIGIN_PROGRAM;
+    return origins_of_site(&model->origins, call->site);
 }

@@ -8,6 +8,7 @@
 #include "analyze/model/failures.h"
 #include "analyze/model/history.h"
 #include "analyze/model/memory.h"
+#include "analyze/model/origins.h"
 #include "analyze/model/peers.h"
 #include "analyze/model/requests.h"
 #include "analyze/model/streams.h"
@@ -18,6 +19,7 @@
 struct model {
     struct reader *reader;
     const struct process *process;
+    struct origins origins;
     struct threads threads;
     struct devices devices;
     struct usage usage;
@@ -29,13 +31,6 @@ struct model {
     struct channels channels;
     struct history history;
     struct failures failures;
-};
-
-/* Who made a call at depth 0. */
-enum origin {
-    ORIGIN_PROGRAM,
-    ORIGIN_UNSEEN_RUNTIME, /* a driver call from a static runtime, whose own call is not on record */
-    ORIGIN_LIBRARY,        /* such as cuBLAS, UCX or libgomp */
 };
 
 /* Sees each call in turn. The model is as it was when the call began, but for the calling thread's entry. */

@@ -86,10 +86,14 @@ static json_t *convert_divergence(const struct story *story, const struct diverg
     json_t *object =
         json_pack("{si so ss so}", "rank", story->shown_ranks[SIDE_A], "ranks", list_of_ranks(&story->ranks),
                   "kind", kinds[divergence->kind], "message", text_or_null(divergence->message));
-    json_object_update_new(with_calls(object, divergence->calls),
-                           json_pack("{so so so}", "fields", convert_contrasts(divergence->contrasts),
-                                     "inside", convert_lines(divergence->inside, false), "state",
-                                     convert_contrasts(divergence->state)));
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        const struct quotation *call = divergence->calls[side];
+        json_object_set_new(object, side_key(side),
+                            call ? convert_call(call) : json_pack("{sn sn sn}", "name", "file", "line"));
+    }
+    json_object_update_new(object, json_pack("{so so so}", "fields", convert_contrasts(divergence->contrasts),
+                                             "inside", convert_lines(divergence->inside, false), "state",
+                                             convert_contrasts(divergence->state)));
     return object;
 }
 

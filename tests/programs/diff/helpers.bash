@@ -36,3 +36,28 @@ assert_same() {
     }
     assert_equal "$(compared '[.same, .first_divergence, .compared > 0]' "$@")" '[true,null,true]'
 }
+
+# play NAME WORDS
+play() {
+    local words
+    read -ra words <<<"$2"
+    UCX_TLS=self record "$1" "$PROGRAMS/player" "${words[@]}"
+}
+
+# played FILTER WORDS WORDS: records both as a and b, and compares them.
+played() {
+    play a "$2"
+    play b "$3"
+    compared "$1" a b
+}
+
+assert_played_same() {
+    play a "$1"
+    play b "$2"
+    assert_same a b
+    assert_same b a
+}
+
+player_line() {
+    line_of "$SOURCES/player.c" "$1"
+}
