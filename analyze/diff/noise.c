@@ -107,7 +107,7 @@ bool call_depends_on_device(const struct call *call)
         return !call_has_class(call, CLASS_QUERY | CLASS_SELECT | CLASS_LAST_ERROR | CLASS_LIFECYCLE);
     }
     for (int i = 0; i < call->payload->buffer_count; i++) {
-        if (call->payload->buffers[i].kind == MEMORY_DEVICE) {
+        if (call->payload->buffers[i].kind == MEMORY_DEVICE && call->payload->buffers[i].bytes != 0) {
             return true;
         }
     }

@@ -71,11 +71,17 @@ static bool has_exited(const struct pairing *pairing, enum side side)
     return pairing->scripts[side]->process.exit_ns != 0;
 }
 
+bool pairing_stops_short(const struct pairing *pairing, enum side side)
+{
+    int code = pairing->scripts[side]->process.exit_code;
+    return !has_exited(pairing, side) || (code && !pairing->scripts[other_side(side)]->process.exit_code);
+}
+
 /* A thread's steps up to the first that was dropped. */
 static struct stretch head_of(const struct pairing *pairing, const struct lane *lane, enum side side)
 {
     struct stretch head = {(const void *)lane->steps[side]->data, lane->steps[side]->len,
-                           has_gap(pairing, side) || !has_exited(pairing, side)};
+                           has_gap(pairing, side) || pairing_stops_short(pairing, side)};
     while (has_gap(pairing, side) && head.length > 0 &&
            pairing_step(pairing, side, head.steps[head.length - 1])->start_ns >=
                pairing->scripts[side]->process.gap_start_ns) {

@@ -52,6 +52,9 @@ static inline const struct step *pairing_step(const struct pairing *pairing, enu
     return script_step(pairing->scripts[side], index);
 }
 
+/* Whether that side was killed, crashed, or gave up with an exit code that the other does not have. */
+bool pairing_stops_short(const struct pairing *pairing, enum side side);
+
 /* The parts of pairing_build. */
 void lanes_build(struct pairing *pairing);
 void moves_find_unordered(struct pairing *pairing, const struct lane *lane);

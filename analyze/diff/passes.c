@@ -1,5 +1,9 @@
 #include "analyze/diff/passes.h"
 
+enum {
+    OPEN_END_REACH = 4
+};
+
 struct gap {
     struct pairing *pairing;
     enum pass pass;
@@ -70,13 +74,44 @@ static struct sequence collect_keys(struct gap *gap, enum side side, struct stre
     return (struct sequence){(const void *)gap->keys[side]->data, gap->keys[side]->len, stretch.is_open};
 }
 
-static void align_gap(struct gap *gap, const struct stretch parts[SIDES])
+static bool is_own_and_alone(struct mark mark)
 {
+    return mark.role == ROLE_OWN && mark.fate == FATE_ALONE;
+}
+
+static size_t count_own(const struct pairing *pairing, enum side side, struct stretch stretch)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < stretch.length; i++) {
+        count += is_own_and_alone(pairing->marks[side][stretch.steps[i]]);
+    }
+    return count;
+}
+
+/* The last calls before an open end do not stand for namesakes that the other side makes much later. */
+static void keep_near(const struct pairing *pairing, struct stretch parts[SIDES], enum side side)
+{
+    size_t room = count_own(pairing, other_side(side), parts[other_side(side)]) + OPEN_END_REACH;
+    size_t length = 0;
+    for (; length < parts[side].length && room > 0; length++) {
+        room -= is_own_and_alone(pairing->marks[side][parts[side].steps[length]]);
+    }
+    parts[side].length = length;
+}
+
+static void align_gap(struct gap *gap, struct stretch a, struct stretch b)
+{
+    struct stretch parts[SIDES] = {a, b};
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        if (gap->pass != PASS_OWN_EQUAL && parts[other_side(side)].is_open) {
+            keep_near(gap->pairing, parts, side);
+        }
+    }
     if (parts[SIDE_A].length && parts[SIDE_B].length) {
         collect_names(gap, SIDE_A, parts[SIDE_A]);
         collect_names(gap, SIDE_B, parts[SIDE_B]);
-        struct sequence a = collect_keys(gap, SIDE_A, parts[SIDE_A]);
-        align(a, collect_keys(gap, SIDE_B, parts[SIDE_B]), pair, gap);
+        struct sequence of_a = collect_keys(gap, SIDE_A, parts[SIDE_A]);
+        align(of_a, collect_keys(gap, SIDE_B, parts[SIDE_B]), pair, gap);
     }
 }
 
@@ -106,7 +141,7 @@ void pass_run(struct pairing *pairing, const struct stretch stretches[SIDES], en
     for (size_t a = 0, b = 0; a < stretches[SIDE_A].length && b < stretches[SIDE_B].length;) {
         struct stretch parts[SIDES] = {unpaired_from(pairing, SIDE_A, stretches[SIDE_A], a),
                                        unpaired_from(pairing, SIDE_B, stretches[SIDE_B], b)};
-        align_gap(&gap, parts);
+        align_gap(&gap, parts[SIDE_A], parts[SIDE_B]);
         a += parts[SIDE_A].length + 1;
         b += parts[SIDE_B].length + 1;
     }
@@ -115,11 +150,6 @@ void pass_run(struct pairing *pairing, const struct stretch stretches[SIDES], en
         g_array_unref(gap.keys[side]);
         g_hash_table_unref(gap.names[side]);
     }
-}
-
-static bool is_own_and_alone(struct mark mark)
-{
-    return mark.role == ROLE_OWN && mark.fate == FATE_ALONE;
 }
 
 void pass_mark_beyond(struct pairing *pairing, const struct stretch stretches[SIDES])

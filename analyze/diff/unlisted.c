@@ -31,7 +31,11 @@ static char *describe_end(const struct script *script, enum side side, const str
                           const struct step *next)
 {
     GString *text = g_string_new(side_name(side));
-    g_string_append_printf(text, " %s", script->crash ? script->crash : "stops with no exit on record");
+    if (script->process.exit_ns) {
+        g_string_append_printf(text, " exited with code %d", script->process.exit_code);
+    } else {
+        g_string_append_printf(text, " %s", script->crash ? script->crash : "stops with no exit on record");
+    }
     if (last) {
         g_string_append_printf(text, ", after %s", last->source->name);
     }
@@ -42,14 +46,15 @@ static char *describe_end(const struct script *script, enum side side, const str
     return g_string_free(text, FALSE);
 }
 
-/* One side crashed or was killed between two calls, and the other got further. */
+/* One side ended between two calls, and the other got further. */
 static void find_early_end(struct story *story, const struct pairing *pairing, const GArray *rows,
                            enum side ended)
 {
     enum side other = other_side(ended);
     const struct script *script = pairing->scripts[ended];
     const struct script *others = pairing->scripts[other];
-    if (story->first.kind || script->process.exit_ns || !(script->crash || others->process.exit_ns)) {
+    if (story->first.kind || !pairing_stops_short(pairing, ended) ||
+        !(script->crash || script->process.exit_ns || others->process.exit_ns)) {
         return;
     }
     const struct step *last = last_step(pairing, ended);

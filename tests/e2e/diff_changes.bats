@@ -32,6 +32,15 @@ calls cudaStreamSynchronize; the same calls come in another order\"]"
     assert_played_same "cuda job:1 signal:6" "cuda job:1 signal:6"
 }
 
+@test "a run that gives up is compared as far as it got" {
+    assert_equal "$(played '[.differences, .first_divergence.message]' "cuda job:1 sync:0 job:1 job:2" "cuda job:1 exit:4")" \
+        '[1,"B exited with code 4, after cudaMemset, and A goes on to cudaStreamSynchronize"]'
+    assert_played_same "cuda job:1" "cuda job:1 exit:4"
+    # MPI's error handler ends the process inside the second send, which is not A's last one gone wrong.
+    assert_equal "$(played '.first_divergence | [.a.name, .b.name]' "mpi send:1 $(printf 'barrier %.0s' {1..9}) send:2 end" \
+        "mpi send:1 send:-9")" '["MPI_Barrier","MPI_Send"]'
+}
+
 @test "the rank that crashed leads, not those that were then killed" {
     record_mpi good mpich 3 "$PROGRAMS/player" mpi barrier send:1 barrier end
     record_mpi bad mpich 3 "$PROGRAMS/player" mpi barrier send:1 rank:2 signal:6 rank barrier end || true

@@ -40,8 +40,8 @@ setup() {
     assert_played_same "$start $zero $one sync:0 send:5 end" "$start $one $zero sync:0 send:5 end"
     assert_equal "$(played '.first_divergence | [.a.line, .b.line]' "$start $zero $one sync:0 send:5 end" \
         "$start $one $zero send:5 sync:0 end")" "[$(player_line SYNC),$(player_line SEND)]"
-    assert_equal "$(played '[.differences, .first_divergence.b.line]' "$start $zero $one sync:2 end" \
-        "$start $one $zero sync:1 end")" "[1,$(player_line SYNC)]"
+    assert_equal "$(played '[.differences, .first_divergence.b.line]' "$start $zero $one sync:0 fill:0 end" \
+        "$start $one $zero sync:0 fill:1 end")" "[1,$(player_line FILL)]"
 
     assert_played_same "$start $zero ibarrier job:1 job:2 $one end" "$start $one ibarrier job:1 job:2 $zero end"
     start="mpi post-any:0 post-any:1 barrier"

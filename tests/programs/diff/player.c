@@ -111,6 +111,8 @@ static void play_ending(const char *word, int number)
 {
     if (strcmp(word, "signal") == 0) {
         raise(number); /* SIGNAL */
+    } else if (strcmp(word, "exit") == 0) {
+        exit(number);
     } else if (strcmp(word, "alarm") == 0) {
         ualarm((useconds_t)number * 1000, 0);
     }
