@@ -11,6 +11,7 @@ struct candidate {
 
 struct search {
     struct pairing *pairing;
+    bool of_libraries;
     GArray *candidates[SIDES];
     GArray *paired[SIDES]; /* the positions of those steps */
 };
@@ -50,7 +51,7 @@ static void add_candidates(struct search *search, uint32_t lane, enum side side,
         uint32_t index = g_array_index(steps, uint32_t, candidate.position);
         const struct step *step = pairing_step(search->pairing, side, index);
         struct mark mark = search->pairing->marks[side][index];
-        if (mark.fate == FATE_ALONE && mark.role == ROLE_OWN) {
+        if (mark.fate == FATE_ALONE && mark.role == (search->of_libraries ? ROLE_LIBRARY : ROLE_OWN)) {
             candidate.hash = step->hash;
             g_array_append_val(search->candidates[side], candidate);
         } else if (mark.fate == FATE_PAIRED && has_scopes) {
@@ -77,26 +78,27 @@ static void cancel(const struct search *search, move_test *may_move)
         const struct candidate *a = &g_array_index(of_a, struct candidate, i);
         const struct candidate *b = &g_array_index(of_b, struct candidate, j);
         int order = compare_candidates(a, b);
-        if (order == 0 && may_move(search, a, b)) {
+        if (order == 0 && (!may_move || may_move(search, a, b))) {
             mark_moved(search, SIDE_A, a);
             mark_moved(search, SIDE_B, b);
-            lane_of(search, a)->shares_work |= a->lane != b->lane;
-            lane_of(search, b)->shares_work |= a->lane != b->lane;
+            if (a->lane != b->lane && !search->of_libraries) {
+                lane_of(search, a)->shares_work = lane_of(search, b)->shares_work = true;
+            }
         }
         i += order <= 0;
         j += order >= 0;
     }
 }
 
-/* Among the lanes from the first up to the end. Within a single one, moves have scopes. */
-static void find_moves(struct pairing *pairing, uint32_t first, uint32_t end, move_test *may_move)
+/* Among the lanes from the first up to the end. Within a single one, moves have scopes. With no test, any may
+ * move. */
+static void find_moves(struct search search, uint32_t first, uint32_t end, move_test *may_move)
 {
-    struct search search = {.pairing = pairing};
     for (enum side side = SIDE_A; side < SIDES; side++) {
         search.candidates[side] = g_array_new(FALSE, FALSE, sizeof(struct candidate));
         search.paired[side] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         for (uint32_t lane = first; lane < end; lane++) {
-            add_candidates(&search, lane, side, end == first + 1);
+            add_candidates(&search, lane, side, may_move && end == first + 1);
         }
     }
     cancel(&search, may_move);
@@ -142,7 +144,7 @@ static bool follows_completion(const struct search *search, const struct candida
 void moves_find_unordered(struct pairing *pairing, const struct lane *lane)
 {
     uint32_t number = (uint32_t)(lane - &g_array_index(pairing->lanes, struct lane, 0));
-    find_moves(pairing, number, number + 1, follows_completion);
+    find_moves((struct search){.pairing = pairing}, number, number + 1, follows_completion);
 }
 
 static bool changes_thread(const struct search *search __attribute__((unused)), const struct candidate *a,
@@ -158,7 +160,12 @@ static bool is_shared_work(const struct search *search, const struct candidate *
 
 void moves_find_across_threads(struct pairing *pairing)
 {
-    find_moves(pairing, 0, pairing->lanes->len, changes_thread);
+    find_moves((struct search){.pairing = pairing}, 0, pairing->lanes->len, changes_thread);
     /* A thread that got other jobs has the same ones in other places. */
-    find_moves(pairing, 0, pairing->lanes->len, is_shared_work);
+    find_moves((struct search){.pairing = pairing}, 0, pairing->lanes->len, is_shared_work);
+}
+
+void moves_find_in_libraries(struct pairing *pairing)
+{
+    find_moves((struct search){.pairing = pairing, .of_libraries = true}, 0, pairing->lanes->len, NULL);
 }

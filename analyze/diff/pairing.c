@@ -171,6 +171,7 @@ void pairing_build(struct pairing *pairing, const struct script *a, const struct
     for (guint i = 0; i < pairing->lanes->len; i++) {
         finish_lane(pairing, &g_array_index(pairing->lanes, struct lane, i));
     }
+    moves_find_in_libraries(pairing);
     uses_compare(pairing);
 }
 

@@ -59,6 +59,7 @@ bool pairing_stops_short(const struct pairing *pairing, enum side side);
 void lanes_build(struct pairing *pairing);
 void moves_find_unordered(struct pairing *pairing, const struct lane *lane);
 void moves_find_across_threads(struct pairing *pairing);
+void moves_find_in_libraries(struct pairing *pairing);
 void uses_compare(struct pairing *pairing);
 
 #endif

@@ -116,7 +116,7 @@ void columns_print(const struct columns *columns, struct cells cells)
             fprintf(columns->out, "%*s", padding, "");
             padding = print_part(columns, NULL, &rests[0], label_room, false) + MARGIN;
         }
-        fprintf(columns->out, "%*s", padding, "");
+        fprintf(columns->out, "%*s", line == 1 || *rests[1] || *rests[2] ? padding : 0, "");
         padding = print_part(columns, colour_of(cells.tone, true), &rests[1], room - indent, is_last);
         int marker = line == 1 ? cells.marker : ' ';
         if (marker != ' ' || *rests[2]) {
