@@ -65,7 +65,7 @@ static void describe_wait(const struct snapshot *snapshot, struct activity *acti
 {
     const struct call *call = &thread->outermost;
     int alternative = 0;
-    activity->state = ACTIVITY_WAITING;
+    activity->state = call_has_class(call, CLASS_POLL) ? ACTIVITY_POLLING : ACTIVITY_WAITING;
     activity->lasted_ns = time_since(snapshot, call->start_ns);
     activity->inner_call = thread->innermost.site ? thread->innermost.site->name : NULL;
     name_call(snapshot, activity, call);

@@ -46,7 +46,7 @@ static char *name_inner_functions(const struct sighting *sighting)
         if (frame->module == sighting->place.frame.module && frame->offset == sighting->place.frame.offset) {
             break;
         }
-        if (frame->function) {
+        if (frame->function && (i == 0 || frame->function != frame[-1].function)) {
             g_string_append_printf(list, "%s%s", count++ ? " < " : "", frame->function);
         }
     }

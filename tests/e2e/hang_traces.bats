@@ -34,6 +34,19 @@ untraced() {
     assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'MPI_Send'")" 0
 }
 
+@test "a rank killed inside its first poll closes no cycle" {
+    hangs 3 test_loop deadlock 0 1
+    p2ptrace merge -o merged.db
+    sqlite3 merged.db "CREATE TEMP TABLE polls AS SELECT id, rank FROM calls WHERE name = 'MPI_Test';
+        DELETE FROM call WHERE id IN (SELECT id FROM polls) AND id NOT IN (SELECT min(id) FROM polls GROUP BY rank);
+        UPDATE call SET repeats = 1, end_ns = NULL WHERE id IN (SELECT id FROM polls);
+        UPDATE process SET last_ns = (SELECT max(start_ns) FROM call WHERE process = process.id), heartbeat_ns = NULL;
+        DELETE FROM sample"
+    read_verdict merged.db
+    assert_verdict no-hang
+    assert_equal "$(told '[.groups[] | select(.state == "polling") | .ranks[]] | tostring')" "[0]"
+}
+
 # skew RANK SECONDS: skewed.db is merged.db with that rank on another node, whose clock is so far ahead.
 skew() {
     cp merged.db skewed.db
