@@ -31,7 +31,9 @@ on_routes() {
 
 @test "use-after-free: after a stream-ordered free, and after a reset" {
     on_routes use_after_queued_free assert_memory_findings error:use-after-free:AFTER_QUEUED_FREE
-    on_routes use_after_reset assert_memory_findings error:use-after-free:AFTER_RESET
+    ROUTES="static:auto shared:auto" on_routes use_after_reset assert_memory_findings error:use-after-free:AFTER_RESET
+    # The runtime resets a device through none of the driver's public calls.
+    ROUTES=static:off on_routes use_after_reset assert_memory_findings error:failed-call:AFTER_RESET
 }
 
 @test "out-of-bounds" {
