@@ -51,8 +51,12 @@ $(DIFF_DIR)/scenes-language: $(DIFF_SOURCES)/scenes.c $(DIFF_DIR)/liblanguage.so
 $(DIFF_DIR)/libcourier.so: $(DIFF_SOURCES)/courier.c
 	mkdir -p $(@D) && mpicc.mpich $(DIFF_C_FLAGS) -shared -fPIC $< -o $@
 
-$(DIFF_DIR)/player: $(DIFF_SOURCES)/player.c $(DIFF_DIR)/libcourier.so $(SIM_LIBRARIES)
-	mpicc.mpich $(DIFF_C_FLAGS) $< -o $@ -Wl,--disable-new-dtags,-rpath,'$$ORIGIN' -lcudart -ldl -pthread
+$(DIFF_DIR)/libcublas.so: $(DIFF_SOURCES)/blas.c $(SIM_LIBRARIES)
+	$(DIFF_COMPILE) -shared -fPIC -lcudart
+
+$(DIFF_DIR)/player: $(DIFF_SOURCES)/player.c $(DIFF_DIR)/libcourier.so $(DIFF_DIR)/libcublas.so
+	mpicc.mpich $(DIFF_C_FLAGS) $< -o $@ -Wl,--disable-new-dtags,-rpath,'$$ORIGIN' -L$(@D) -l:libcublas.so \
+		-lnccl -lcudart -ldl -pthread -Wl,-rpath-link,$(SIM_DIR)
 
 DIFF_PROGRAMS := $(IN_PLACE_HANG_PROGRAMS) $(CASES_DIR)/peer-enable-fortran $(addprefix $(DIFF_DIR)/,player seeded scenes \
 	scenes-static scenes-language $(addprefix exchange-c-,$(DIFF_MPIS)) $(addprefix exchange-f08-,$(DIFF_MPIS)))

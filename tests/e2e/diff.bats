@@ -97,6 +97,18 @@ scene_line() {
         "[\"never-returned\",$(scene_line POLL),\"cudaStreamQuery never found anything in B, with the same arguments\"]"
 }
 
+@test "a stripped program's static runtime is not taken for the program" {
+    strip -o stripped "$PROGRAMS/scenes-static"
+    scene shared allocations 2
+    record static ./stripped allocations 2
+    assert_same shared static
+    # The rules agree: it is no failure of the program's if the runtime asks in vain.
+    p2ptrace merge static -o static.db
+    sqlite3 static.db "UPDATE payload SET failed = 1, result = 1 WHERE args LIKE '%driverVersion%'; SELECT changes()" >count
+    assert_equal "$(<count)" 1
+    assert_equal "$(findings static.db)" ""
+}
+
 @test "threads are paired by what they do" {
     scene forwards threads 123
     scene backwards threads 321

@@ -23,6 +23,24 @@ calls cudaStreamSynchronize; the same calls come in another order\"]"
     assert_equal "$(played "$filter" "cuda launch:0" "cuda launch:1")" '[1,"stream"]'
 }
 
+@test "NCCL's ids compare equal, and the communicators that one call made are told apart" {
+    assert_played_same "cuda nccl share:0" "cuda nccl share:0"
+    assert_equal "$(played '.first_divergence.fields[] | [.name, .a, .b]' "cuda nccl share:0" "cuda nccl share:1")" \
+        '["comm","<as rank 0>","<as rank 1>"]'
+}
+
+@test "a further kernel from the same library counts, and the place of its set-up does not" {
+    assert_equal "$(played '[.differences, .first_divergence.b.library]' "cuda multiply" "cuda multiply multiply")" \
+        '[1,"libcublas"]'
+    local start="mpi cuda post:0 post:1" zero="deliver:0 any multiply" one="deliver:1 any job:1 job:2 job:3"
+    assert_equal "$(played '[.same, .added]' "$start $zero $one end" "$start $one $zero end")" '[true,[]]'
+}
+
+@test "a library that a killed run loaded late is in the set-up" {
+    assert_equal "$(played '[.setup[] | select(.kind == "library") | .name, .a]' "mpi post:0 send:1 signal:9" \
+        "mpi post:0 deliver:0 send:1 signal:9")" '["libcourier",null]'
+}
+
 @test "a crash is a difference wherever it comes, and is named with its line" {
     local filter='.first_divergence | [.kind, .message]' crash
     crash="B crashed with SIGABRT at player.c:$(player_line SIGNAL)"

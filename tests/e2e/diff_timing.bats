@@ -14,6 +14,9 @@ setup() {
     P2PSIM_PENDING=5 play busy "$words"
     assert_same ready busy
     assert_same busy ready
+    play first "cuda fill:0 query:0 fill:0"
+    P2PSIM_PENDING=5 play free "cuda fill:0 query:0 query:1 fill:1"
+    assert_same first free
 
     assert_played_same "mpi post:0 deliver:0 test:0 send:1 wait:0 end" "mpi post:0 test:0 send:1 deliver:0 wait:0 end"
     assert_played_same "mpi post:0 post:1 deliver:0 test:0 barrier deliver:1 wait:1 end" \

@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 #include <mpi.h>
+#include <nccl.h>
 #include <p2psim.h>
 #include <pthread.h>
 #include <signal.h>
@@ -24,6 +25,8 @@ static MPI_Request requests[OBJECTS] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_
 static void *memory;
 static cudaStream_t streams[OBJECTS];
 static cudaGraphExec_t graphs[OBJECTS];
+
+void blas_multiply(void);
 
 P2PSIM_KERNEL(idle, sizeof(void *))
 {
@@ -67,6 +70,21 @@ static void play_cuda(const char *word, int number)
         for (int i = 0; i < number; i++) {
             cudaMemsetAsync(memory, i % 7, BYTES, streams[0]);
         }
+    }
+}
+
+static void play_library(const char *word, int number)
+{
+    static ncclComm_t comms[2];
+    if (strcmp(word, "multiply") == 0) {
+        blas_multiply();
+    } else if (strcmp(word, "nccl") == 0) {
+        ncclCommInitAll(comms, 2, NULL);
+    } else if (strcmp(word, "share") == 0) {
+        ncclGroupStart();
+        ncclBcast(memory, 0, ncclInt, 0, comms[number], NULL);
+        ncclBcast(memory, 0, ncclInt, 0, comms[!number], NULL);
+        ncclGroupEnd();
     }
 }
 
@@ -135,6 +153,7 @@ static void *play(void *start)
             pthread_join(thread, (void **)&word);
         } else if (is_mine) {
             play_cuda(name, number);
+            play_library(name, number);
             play_mpi(name, number);
             play_ending(name, number);
         }
