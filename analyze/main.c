@@ -58,6 +58,8 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* Counting its memory would put one lock around every allocation of every thread. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int status = dispatch(MAX(argc, 1) - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         print_diagnostic("cannot write the output: %s", g_strerror(errno));

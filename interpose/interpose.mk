@@ -4,8 +4,9 @@ objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 STORE_SOURCES := $(filter-out interpose/store/sqlite_%,$(wildcard interpose/store/*.c))
 STORE_OBJECTS := $(call objects_of,$(STORE_SOURCES) interpose/store/sqlite_linked.c)
-# The command surveys a node with the library's code.
-STORE_OBJECTS += $(call objects_of,$(wildcard interpose/machine/survey*.c) interpose/base/text_file.c)
+# The command surveys a node, and knows a launcher, with the library's code.
+STORE_OBJECTS += $(call objects_of,$(wildcard interpose/machine/survey*.c) interpose/base/text_file.c \
+	interpose/process/launcher.c)
 
 ARCH ?= $(shell uname -m)
 LIBRARY_SOURCES := $(filter-out interpose/arch/% interpose/store/sqlite_linked.c,$(wildcard interpose/*/*.[cS])) \

@@ -1,5 +1,7 @@
 #include "analyze/base/text.h"
 
+#include "analyze/base/progress.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -55,6 +57,7 @@ void print_line(FILE *out, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *line = format_escaped(format, arguments);
     va_end(arguments);
+    progress_hide();
     fprintf(out, "%s\n", line);
 }
 
@@ -64,6 +67,7 @@ void print_diagnostic(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *line = format_escaped(format, arguments);
     va_end(arguments);
+    progress_hide();
     fprintf(stderr, "p2ptrace: %s\n", line);
 }
 
@@ -85,6 +89,7 @@ void print_wrapped(FILE *out, int indent, const char *format, ...)
     g_autofree char *text = format_escaped(format, arguments);
     va_end(arguments);
 
+    progress_hide();
     int margin = 0;
     for (const char *rest = text; *rest; margin = indent) {
         size_t length = fitting_length(rest, (size_t)(WRAP_COLUMN - margin));

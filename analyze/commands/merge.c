@@ -38,7 +38,7 @@ static bool may_replace(const struct trace *trace, const char *path, GError **er
     if (is_input(trace, &status)) {
         return set_error(error, "it is one of the inputs");
     }
-    g_autoptr(sqlite3) db = database_open(path, NULL);
+    g_autoptr(sqlite3) db = database_open(path, STORE_OUTLINE, NULL);
     return (db && database_is_merged(db)) || set_error(error, "it exists, and is not a merged trace");
 }
 

@@ -1,4 +1,5 @@
 #include "analyze/base/duration.h"
+#include "analyze/base/progress.h"
 #include "analyze/base/ranks.h"
 #include "analyze/base/text.h"
 #include "analyze/commands/command.h"
@@ -62,6 +63,7 @@ static int show_trace(struct trace *trace, struct settings *settings)
 {
     struct listing *listing = &settings->listing;
     listing->trace = trace;
+    progress_disable();
     guint chosen = 0;
     guint unreadable = 0;
     for (guint i = 0; i < trace->processes->len; i++) {

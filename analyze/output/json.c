@@ -1,5 +1,6 @@
 #include "analyze/output/json.h"
 
+#include "analyze/base/progress.h"
 #include "analyze/output/frame_text.h"
 
 /* Rises only when a key goes away or changes its meaning. */
@@ -55,6 +56,7 @@ void print_json(FILE *out, json_t *object)
 {
     json_t *whole = json_pack("{si}", "version", JSON_FORMAT_VERSION);
     json_object_update_new(whole, object);
+    progress_hide();
     /* In ASCII, so that nothing in it can steer a terminal. */
     json_dumpf(whole, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     fputc('\n', out);

@@ -2,7 +2,6 @@
 
 #include "analyze/base/text.h"
 #include "include/schema.h"
-#include "interpose/store/store.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -97,14 +96,35 @@ static bool open_file(const char *path, sqlite3 **db, GError **error)
     return check_format(*db, error);
 }
 
-/* An unnamed database stays in memory while it is small, and leaves nothing behind. */
-static bool load_journal(const char *path, sqlite3 **db, GError **error)
+/* Databases that have held a journal, and are empty again: making the schema costs more than a small journal.
+ */
+static GAsyncQueue *spares(void)
 {
+    static GAsyncQueue *queue;
+    if (g_once_init_enter(&queue)) {
+        g_once_init_leave(&queue, g_async_queue_new());
+    }
+    return queue;
+}
+
+/* An unnamed database stays in memory while it is small, and leaves nothing behind. */
+static bool open_temporary(sqlite3 **db, GError **error)
+{
+    if ((*db = g_async_queue_try_pop(spares()))) {
+        return true;
+    }
+    struct store_error cause;
     if (sqlite3_open_v2("", db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         return set_error(error, "no temporary database: %s", sqlite3_errmsg(*db));
     }
+    return store_create_schema(*db, &cause) || set_error(error, "%s", cause.text);
+}
+
+static bool load_journal(const char *path, enum store_extent extent, sqlite3 **db, GError **error)
+{
     struct store_error cause;
-    return store_load_journal(path, *db, &cause) || set_error(error, "%s", cause.text);
+    return open_temporary(db, error) &&
+           (store_load_journal(path, *db, extent, &cause) || set_error(error, "%s", cause.text));
 }
 
 static bool check_regular_file(const char *path, GError **error)
@@ -119,14 +139,25 @@ static bool check_regular_file(const char *path, GError **error)
     return status.st_size > 0 || set_error(error, "the file is empty");
 }
 
-sqlite3 *database_open(const char *path, GError **error)
+sqlite3 *database_open(const char *path, enum store_extent extent, GError **error)
 {
     g_autoptr(sqlite3) db = NULL;
     bool is_journal = g_str_has_suffix(path, STORE_JOURNAL_SUFFIX);
-    if (!check_regular_file(path, error) || !(is_journal ? load_journal : open_file)(path, &db, error)) {
+    if (!check_regular_file(path, error) ||
+        !(is_journal ? load_journal(path, extent, &db, error) : open_file(path, &db, error))) {
         return NULL;
     }
     return g_steal_pointer(&db);
+}
+
+void database_close(sqlite3 *db)
+{
+    bool holds_journal = !sqlite3_get_autocommit(db);
+    if (holds_journal && sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) == SQLITE_OK) {
+        g_async_queue_push(spares(), db);
+    } else {
+        sqlite3_close(db);
+    }
 }
 
 bool column_is_null(sqlite3_stmt *row, int column)

@@ -2,6 +2,8 @@
 #ifndef P2PTRACE_ANALYZE_DATABASE_H
 #define P2PTRACE_ANALYZE_DATABASE_H
 
+#include "interpose/store/store.h"
+
 #include <glib.h>
 #include <sqlite3.h>
 #include <stdbool.h>
@@ -18,7 +20,10 @@ enum {
 #define PROPERTY_MISSING "merged.missing."
 
 /* Opens a database read-only, or loads a journal into a temporary one. Errors leave out the path. */
-sqlite3 *database_open(const char *path, GError **error);
+sqlite3 *database_open(const char *path, enum store_extent extent, GError **error);
+
+/* Like sqlite3_close, but keeps a temporary database for the next journal. */
+void database_close(sqlite3 *db);
 
 /* Whether p2ptrace merge wrote it, in which case its frames already have their symbols. */
 bool database_is_merged(sqlite3 *db);

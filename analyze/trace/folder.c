@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct launch_folder {
+struct dated_path {
     char *path;
     struct timespec written;
 };
@@ -79,6 +79,19 @@ GPtrArray *folder_list_stems(const char *folder, GError **error)
     return stems;
 }
 
+size_t folder_file_bytes(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
+}
+
+size_t folder_weigh_journal(guint index, void *stems)
+{
+    g_autofree char *journal =
+        g_strconcat(g_ptr_array_index((GPtrArray *)stems, index), STORE_JOURNAL_SUFFIX, NULL);
+    return folder_file_bytes(journal);
+}
+
 static int compare_times(struct timespec left, struct timespec right)
 {
     if (left.tv_sec != right.tv_sec) {
@@ -87,42 +100,51 @@ static int compare_times(struct timespec left, struct timespec right)
     return (left.tv_nsec > right.tv_nsec) - (left.tv_nsec < right.tv_nsec);
 }
 
-static bool is_merged(const char *path)
+static int compare_newest_first(const void *left, const void *right)
 {
-    g_autoptr(sqlite3) db = database_open(path, NULL);
+    const struct dated_path *a = left;
+    const struct dated_path *b = right;
+    int order = compare_times(b->written, a->written);
+    return order ? order : strverscmp(b->path, a->path);
+}
+
+static bool is_merged(const char *stem)
+{
+    g_autofree char *path = g_strconcat(stem, STORE_DATABASE_SUFFIX, NULL);
+    g_autoptr(sqlite3) db = database_open(path, STORE_OUTLINE, NULL);
     return db && database_is_merged(db);
 }
 
 /* The folder's own time would not do: recovering an old launch, or merging into it, renews that. */
-static bool find_last_write(struct launch_folder *launch)
+static bool find_last_write(struct dated_path *launch)
 {
     g_autoptr(GPtrArray) stems = folder_list_stems(launch->path, NULL);
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct dated_path));
     for (guint i = 0; stems && i < stems->len; i++) {
         g_autofree char *journal = g_strconcat(stems->pdata[i], STORE_JOURNAL_SUFFIX, NULL);
         g_autofree char *database = g_strconcat(stems->pdata[i], STORE_DATABASE_SUFFIX, NULL);
         struct stat status;
-        if ((lstat(journal, &status) == 0 || lstat(database, &status) == 0) &&
-            compare_times(status.st_mtim, launch->written) > 0 && !is_merged(database)) {
-            launch->written = status.st_mtim;
+        if (lstat(journal, &status) == 0 || lstat(database, &status) == 0) {
+            g_array_append_vals(files, &(struct dated_path){stems->pdata[i], status.st_mtim}, 1);
+        }
+    }
+    g_array_sort(files, compare_newest_first);
+    for (guint i = 0; i < files->len; i++) {
+        const struct dated_path *file = &g_array_index(files, struct dated_path, i);
+        if (!is_merged(file->path)) {
+            launch->written = file->written;
+            break;
         }
     }
     return stems && stems->len > 0;
 }
 
-static int compare_newest_first(const void *left, const void *right)
-{
-    const struct launch_folder *a = left;
-    const struct launch_folder *b = right;
-    int order = compare_times(b->written, a->written);
-    return order ? order : strverscmp(b->path, a->path);
-}
-
 GPtrArray *folder_list_launches(const char *folder)
 {
     g_autoptr(GPtrArray) paths = list_paths(folder, NULL);
-    g_autoptr(GArray) launches = g_array_new(FALSE, FALSE, sizeof(struct launch_folder));
+    g_autoptr(GArray) launches = g_array_new(FALSE, FALSE, sizeof(struct dated_path));
     for (guint i = 0; paths && i < paths->len; i++) {
-        struct launch_folder launch = {.path = paths->pdata[i]};
+        struct dated_path launch = {.path = paths->pdata[i]};
         if (find_last_write(&launch)) {
             g_array_append_val(launches, launch);
         }
@@ -130,7 +152,7 @@ GPtrArray *folder_list_launches(const char *folder)
     g_array_sort(launches, compare_newest_first);
     GPtrArray *sorted = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < launches->len; i++) {
-        g_ptr_array_add(sorted, g_strdup(g_array_index(launches, struct launch_folder, i).path));
+        g_ptr_array_add(sorted, g_strdup(g_array_index(launches, struct dated_path, i).path));
     }
     return sorted;
 }

@@ -15,6 +15,10 @@ bool folder_name_is_unique(const char *name);
 /* The paths of a folder's databases and journals, less their suffixes: sorted, each once. */
 GPtrArray *folder_list_stems(const char *folder, GError **error);
 
+/* 0 if there is no such file. The second is a pipeline's weight for the journal of one of those stems. */
+size_t folder_file_bytes(const char *path);
+size_t folder_weigh_journal(guint index, void *stems);
+
 /* The subfolders that hold such files, the most recently written first. */
 GPtrArray *folder_list_launches(const char *folder);
 

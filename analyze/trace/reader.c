@@ -1,15 +1,18 @@
 #include "analyze/trace/reader.h"
 
+#include "analyze/base/progress.h"
 #include "analyze/base/table.h"
-#include "analyze/base/text.h"
 #include "analyze/trace/tables.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* A parsed payload takes some 3 KB, and a million calls can all differ. */
 enum {
     MOST_PARSED = 8192
+};
+
+enum {
+    CALLS_PER_PROGRESS = 4096
 };
 
 static void forget_trees(void *data)
@@ -58,7 +61,7 @@ static bool prepare_queries(struct reader *reader)
            sqlite3_bind_int64(reader->calls, 3, reader->process->last_call) == SQLITE_OK;
 }
 
-static void close_reader(struct reader *reader)
+void reader_free(struct reader *reader)
 {
     sqlite3_finalize(reader->calls);
     sqlite3_finalize(reader->frames);
@@ -74,12 +77,16 @@ static void close_reader(struct reader *reader)
     g_array_unref(reader->watch.samples);
     g_array_unref(reader->blind_spots);
     g_clear_error(&reader->error);
+    g_free(reader);
 }
 
-const char *reader_visit(struct trace *trace, struct process *process, reader_visitor *visit, void *data)
+struct reader *reader_load(sqlite3 *db, const struct process *process)
 {
-    struct reader reader = {
+    struct reader *reader = g_new(struct reader, 1);
+    *reader = (struct reader){
         .process = process,
+        .db = db,
+        .is_merged = database_is_merged(db),
         .blind_spots = g_array_new(FALSE, FALSE, sizeof(struct blind_spot)),
         .watch.samples = g_array_new(FALSE, FALSE, sizeof(struct sample)),
         .counters = g_array_new(FALSE, FALSE, sizeof(struct counter)),
@@ -92,19 +99,10 @@ const char *reader_visit(struct trace *trace, struct process *process, reader_vi
         .stacks = table_new(free_stack),
         .parsed = g_ptr_array_new_with_free_func(forget_trees),
     };
-    reader.db = trace_database(trace, process, &reader.error);
-    if (reader.db && tables_load(&reader) && prepare_queries(&reader)) {
-        reader.symbols = database_is_merged(reader.db) ? NULL : trace->symbols;
-        visit(&reader, data);
+    if (tables_load(reader)) {
+        prepare_queries(reader);
     }
-    if (reader.broken_calls && !reader.error) {
-        set_error(&reader.error, "damaged: no name or arguments for %" PRId64 " of rank %d's calls",
-                  reader.broken_calls, process->rank);
-    }
-    const char *problem =
-        reader.error ? trace_add_unreadable(trace, process->path, reader.error->message) : NULL;
-    close_reader(&reader);
-    return problem;
+    return reader;
 }
 
 static bool step(struct reader *reader, sqlite3_stmt *statement)
@@ -114,6 +112,16 @@ static bool step(struct reader *reader, sqlite3_stmt *statement)
         database_fail(reader->db, &reader->error);
     }
     return status == SQLITE_ROW;
+}
+
+static void show_progress(const struct reader *reader, int64_t time_ns)
+{
+    const struct process *process = reader->process;
+    const GArray *processes = reader->trace->processes;
+    double earlier = (double)(process - (const struct process *)processes->data);
+    double part =
+        (double)(time_ns - process->start_ns) / (double)MAX(process->last_ns - process->start_ns, 1);
+    progress_show("Reading", earlier + part, processes->len);
 }
 
 bool reader_next_call(struct reader *reader, struct call *call)
@@ -137,6 +145,9 @@ bool reader_next_call(struct reader *reader, struct call *call)
             .end_ns = column_time(row, 8),
             .superseded_ns = column_time(row, 9),
         };
+        if (call->id % CALLS_PER_PROGRESS == 0) {
+            show_progress(reader, call->start_ns);
+        }
         if (call->site && call->payload && call->depth >= 0) {
             if (call->payload->unwound) {
                 call->finished = true;
@@ -153,8 +164,8 @@ static void read_frame(const struct reader *reader, sqlite3_stmt *row, GArray *f
 {
     struct module *module = column_module(reader, row, 0);
     struct frame frame = {.offset = (uint64_t)sqlite3_column_int64(row, 1)};
-    if (module && reader->symbols) {
-        symbols_resolve(reader->symbols, module, frame.offset, frames);
+    if (module && !reader->is_merged) {
+        symbols_resolve(reader->trace->symbols, module, frame.offset, frames);
         return;
     }
     if (module) {

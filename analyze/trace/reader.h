@@ -34,6 +34,7 @@ struct stack {
 };
 
 struct reader {
+    const struct trace *trace;
     const struct process *process;
     sqlite3 *db;
     GArray *blind_spots; /* of struct blind_spot */
@@ -47,18 +48,23 @@ struct reader {
     GHashTable *payloads;
     GHashTable *stacks;
     GPtrArray *parsed;
-    struct symbols *symbols; /* null if the file is merged, and has them already */
+    bool is_merged; /* so its frames have their symbols already */
     sqlite3_stmt *calls;
     sqlite3_stmt *frames;
     int64_t broken_calls; /* skipped, because they refer to rows that do not exist */
     GError *error;
 };
 
+/* For reader_visit. Loads all but the calls, on any thread; a failure is left in reader.error. */
+struct reader *reader_load(sqlite3 *db, const struct process *process);
+void reader_free(struct reader *reader);
+
 typedef void reader_visitor(struct reader *reader, void *data);
 
 /*
- * Opens a reader for the visitor. If the process turns out to be unreadable, wholly or in part, returns the
- * sentence that says so, which is also added to trace.missing. Otherwise returns null.
+ * Opens a reader for the visitor, on an element of trace.processes, which is updated if it is still running.
+ * If the process turns out to be unreadable, wholly or in part, returns the sentence that says so, which is
+ * also added to trace.missing. Otherwise returns null.
  */
 const char *reader_visit(struct trace *trace, struct process *process, reader_visitor *visit, void *data);
 

@@ -1,15 +1,17 @@
 #include "analyze/trace/trace.h"
 
+#include "analyze/base/pipeline.h"
+#include "analyze/base/progress.h"
 #include "analyze/base/ranks.h"
 #include "analyze/base/text.h"
 #include "analyze/trace/folder.h"
-#include "interpose/store/store.h"
-
-#include <string.h>
+#include "analyze/trace/inventory.h"
 
 void trace_close(struct trace *trace)
 {
-    sqlite3_close(trace->open_database);
+    progress_hide();
+    g_clear_pointer(&trace->ahead, pipeline_stop);
+    trace_file_close(&trace->file);
     symbols_free(trace->symbols);
     g_ptr_array_unref(trace->missing);
     g_array_unref(trace->processes);
@@ -29,93 +31,11 @@ const char *trace_job_label(const struct trace *trace, const struct process *pro
     return trace->several_jobs ? process->job : NULL;
 }
 
-/* Makes the file the open one, and returns its processes. */
-static GArray *open_file(struct trace *trace, const char *path, GError **error)
-{
-    sqlite3_close(trace->open_database);
-    trace->open_database = NULL;
-    trace->open_path = NULL;
-    g_autofree char *spool =
-        g_str_has_suffix(path, STORE_JOURNAL_SUFFIX) ? folder_describe_absent_spool(path) : NULL;
-    if (spool) {
-        set_error(error, "%s", spool);
-        return NULL;
-    }
-    trace->open_database = database_open(path, error);
-    GArray *processes = trace->open_database ? processes_read(trace->open_database, path, error) : NULL;
-    if (processes) {
-        trace->open_path = g_intern_string(path);
-    }
-    return processes;
-}
-
-/* A process that exits while we read replaces its journal with a database. */
-static char *current_path(const char *path)
-{
-    if (!g_str_has_suffix(path, STORE_JOURNAL_SUFFIX) || g_file_test(path, G_FILE_TEST_EXISTS)) {
-        return g_strdup(path);
-    }
-    return g_strdup_printf("%.*s" STORE_DATABASE_SUFFIX, (int)(strrchr(path, '.') - path), path);
-}
-
-sqlite3 *trace_database(struct trace *trace, struct process *process, GError **error)
-{
-    if (trace->open_path == process->path) {
-        return trace->open_database;
-    }
-    g_autofree char *path = current_path(process->path);
-    g_autoptr(GArray) processes = open_file(trace, path, error);
-    if (processes && processes->len == 1) {
-        bool replaced = process->replaced;
-        *process = g_array_index(processes, struct process, 0);
-        process->replaced = replaced;
-    }
-    return processes ? trace->open_database : NULL;
-}
-
-static bool journal_has_moved_on(const struct process *process, const char *journal)
-{
-    int64_t digest = 0;
-    struct store_error ignored;
-    return process->recovered && g_file_test(journal, G_FILE_TEST_IS_REGULAR) &&
-           store_journal_digest(journal, &digest, &ignored) && digest != process->journal_digest;
-}
-
-static void add_stem(struct trace *trace, const char *stem)
-{
-    g_autofree char *database = g_strconcat(stem, STORE_DATABASE_SUFFIX, NULL);
-    g_autofree char *journal = g_strconcat(stem, STORE_JOURNAL_SUFFIX, NULL);
-    bool has_journal = g_file_test(journal, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) processes = open_file(trace, database, &error);
-    if (processes && database_is_merged(trace->open_database)) {
-        return; /* it would repeat the processes beside it */
-    }
-    if (has_journal &&
-        (!processes || journal_has_moved_on(&g_array_index(processes, struct process, 0), journal))) {
-        g_clear_error(&error);
-        if (processes) {
-            g_array_unref(processes);
-        }
-        processes = open_file(trace, journal, &error);
-    }
-    if (processes) {
-        g_array_append_vals(trace->processes, processes->data, processes->len);
-    } else if (error->code != ERROR_FOREIGN) {
-        /* cppcheck-suppress leakReturnValNotUsed ; the trace owns it */
-        trace_add_unreadable(trace, has_journal ? journal : database, error->message);
-    }
-}
-
 static bool add_launch_folder(struct trace *trace, const char *folder, GError **error)
 {
     g_free(trace->path);
     trace->path = g_strdup(folder);
-    g_autoptr(GPtrArray) stems = folder_list_stems(folder, error);
-    for (guint i = 0; stems && i < stems->len; i++) {
-        add_stem(trace, stems->pdata[i]);
-    }
-    return stems != NULL;
+    return inventory_add_folder(trace, folder, error);
 }
 
 static bool add_folder(struct trace *trace, const char *folder, GError **error)
@@ -151,15 +71,15 @@ static void read_missing(sqlite3_stmt *row, void *missing)
 static bool add_file(struct trace *trace, const char *path, GError **error)
 {
     trace->path = g_strdup(path);
-    g_autoptr(GArray) processes = open_file(trace, path, error);
-    if (!processes || !database_each_row(trace->open_database,
-                                         "SELECT value FROM property WHERE process = ?1"
-                                         " AND name GLOB '" PROPERTY_MISSING "*' ORDER BY name",
-                                         LAUNCH_PROPERTIES, read_missing, trace->missing, error)) {
+    if (!trace_file_open(&trace->file, path, STORE_WHOLE, error) ||
+        !database_each_row(trace->file.db,
+                           "SELECT value FROM property WHERE process = ?1"
+                           " AND name GLOB '" PROPERTY_MISSING "*' ORDER BY name",
+                           LAUNCH_PROPERTIES, read_missing, trace->missing, error)) {
         g_prefix_error(error, "%s: ", path);
         return false;
     }
-    g_array_append_vals(trace->processes, processes->data, processes->len);
+    g_array_append_vals(trace->processes, trace->file.processes->data, trace->file.processes->len);
     return true;
 }
 

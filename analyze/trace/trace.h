@@ -3,7 +3,7 @@
 #define P2PTRACE_ANALYZE_TRACE_H
 
 #include "analyze/symbols/symbols.h"
-#include "analyze/trace/process.h"
+#include "analyze/trace/file.h"
 #include "analyze/trace/recurrence.h"
 
 struct trace {
@@ -15,9 +15,10 @@ struct trace {
     int64_t start_ns;
     struct symbols *symbols;
 
-    /* One file is open at a time, however many ranks there are. */
-    sqlite3 *open_database;
-    const char *open_path;
+    /* A few files are open at a time, however many ranks there are. */
+    struct trace_file file; /* the latest visited */
+    struct pipeline *ahead; /* those after it, while processes are visited in order */
+    guint next_in_order;
 };
 
 /* The path is a P2PTRACE_DIR, a launch folder or a file. recurrence.h explains the launch's number. */
@@ -26,9 +27,6 @@ void trace_close(struct trace *trace);
 
 typedef struct trace trace_handle;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_handle, trace_close);
-
-/* The database that holds a process, valid until the next call. Updates a process that is still running. */
-sqlite3 *trace_database(struct trace *trace, struct process *process, GError **error);
 
 /* Adds to trace.missing, and returns the sentence. */
 const char *trace_add_unreadable(struct trace *trace, const char *path, const char *reason);

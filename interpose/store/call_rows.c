@@ -44,7 +44,7 @@ struct reentry {
 struct call_rows {
     struct reader *reader;
     struct payload_rows *payloads;
-    sqlite3_stmt *insert_batch;
+    sqlite3_stmt *insert_batch; /* prepared when the first is full */
     int64_t batch[BATCH_ROWS][COLUMNS];
     size_t batched;
     struct thread *threads; /* sorted by id */
@@ -69,13 +69,34 @@ static sqlite3_stmt *prepare_insert(struct output *output, size_t row_count)
     return statement;
 }
 
-static void flush(struct call_rows *rows, sqlite3_stmt *statement)
+static void insert_rows(const struct call_rows *rows, sqlite3_stmt *statement, size_t first, size_t count)
 {
-    for (size_t i = 0; statement != NULL && i < rows->batched * COLUMNS; i++) {
-        sql_bind_number(statement, (int)i + 1, rows->batch[i / COLUMNS][i % COLUMNS]);
+    int position = 0;
+    for (size_t row = first; statement != NULL && row < first + count; row++) {
+        for (size_t column = 0; column < COLUMNS; column++) {
+            sql_bind_number(statement, ++position, rows->batch[row][column]);
+        }
     }
     sql_run(rows->reader->output, statement);
+}
+
+static void flush_batch(struct call_rows *rows)
+{
+    if (rows->insert_batch == NULL) {
+        rows->insert_batch = prepare_insert(rows->reader->output, BATCH_ROWS);
+    }
+    insert_rows(rows, rows->insert_batch, 0, BATCH_ROWS);
     rows->batched = 0;
+}
+
+/* One by one, since a long statement takes longer to prepare than it saves in one use. */
+static void flush_rest(const struct call_rows *rows)
+{
+    sqlite3_stmt *insert = rows->batched > 0 ? prepare_insert(rows->reader->output, 1) : NULL;
+    for (size_t row = 0; row < rows->batched; row++) {
+        insert_rows(rows, insert, row, 1);
+    }
+    sqlite.finalize(insert);
 }
 
 static struct thread *thread_of(struct call_rows *rows, uint32_t id)
@@ -132,6 +153,11 @@ static void add_row(struct call_rows *rows, const struct journal_call *call, enu
     const struct image *image = rows->reader->image;
     rows->last_start = start = MAX(start, rows->last_start);
     uint64_t end = state == CALL_OPEN ? JOURNAL_FOREVER : MAX(call->end, start);
+    rows->totals.calls += repeats;
+    rows->totals.last_ticks = MAX(rows->totals.last_ticks, state == CALL_OPEN ? start : end);
+    if (rows->reader->output->is_outline) {
+        return;
+    }
     bool has_parent = call->depth > 0 && thread->latest[call->depth - 1].id != 0 &&
                       thread->latest[call->depth - 1].end >= start;
     int64_t *row = rows->batch[rows->batched++];
@@ -148,10 +174,8 @@ static void add_row(struct call_rows *rows, const struct journal_call *call, enu
     row[SUPERSEDED] = superseded_at(rows->reader, call);
     thread->latest[call->depth].id = row[ID];
     thread->latest[call->depth].end = end;
-    rows->totals.calls += repeats;
-    rows->totals.last_ticks = MAX(rows->totals.last_ticks, state == CALL_OPEN ? start : end);
     if (rows->batched == BATCH_ROWS) {
-        flush(rows, rows->insert_batch);
+        flush_batch(rows);
     }
 }
 
@@ -202,15 +226,10 @@ struct call_totals call_rows_write(struct reader *reader)
     }
     rows->reader = reader;
     rows->next_reentry = JOURNAL_FOREVER;
-    rows->payloads = payload_rows_open(reader);
-    rows->insert_batch = prepare_insert(output, BATCH_ROWS);
+    rows->payloads = output->is_outline ? NULL : payload_rows_open(reader);
     call_order_visit(reader, add_call, rows);
     add_reentries_before(rows, JOURNAL_FOREVER);
-    if (rows->batched > 0) {
-        sqlite3_stmt *insert_rest = prepare_insert(output, rows->batched);
-        flush(rows, insert_rest);
-        sqlite.finalize(insert_rest);
-    }
+    flush_rest(rows);
     struct call_totals totals = rows->totals;
     sqlite.finalize(rows->insert_batch);
     payload_rows_close(rows->payloads);

@@ -46,21 +46,28 @@ static void write_stacks(const struct reader *reader)
     sqlite.finalize(insert);
 }
 
-/* Returns the number of calls that the process made. */
-static uint64_t write_sites(const struct reader *reader)
+static uint64_t count_calls_made(const struct reader *reader)
+{
+    uint64_t calls = 0;
+    const struct journal_tally *tally = NULL;
+    for (uint32_t id = 0; (tally = reader_next(reader, FACT_TALLY, &id)) != NULL;) {
+        calls += tally->site < reader->facts[FACT_SITE].end ? tally->calls : 0;
+    }
+    return calls;
+}
+
+static void write_sites(const struct reader *reader)
 {
     struct journal_tally *totals = sql_allocate(reader->output, reader->facts[FACT_SITE].end, sizeof *totals);
     if (totals == NULL) {
-        return 0;
+        return;
     }
-    uint64_t calls = 0;
     const struct journal_tally *tally = NULL;
     for (uint32_t id = 0; (tally = reader_next(reader, FACT_TALLY, &id)) != NULL;) {
         if (tally->site < reader->facts[FACT_SITE].end) {
             totals[tally->site].calls += tally->calls;
             totals[tally->site].failures += tally->failures;
             totals[tally->site].ticks += tally->ticks;
-            calls += tally->calls;
         }
     }
     sqlite3_stmt *insert =
@@ -82,7 +89,6 @@ static uint64_t write_sites(const struct reader *reader)
     }
     sqlite.finalize(insert);
     sqlite.free(totals);
-    return calls;
 }
 
 static void write_gpus(const struct reader *reader)
@@ -113,69 +119,53 @@ static void write_counters(const struct reader *reader)
     sqlite.finalize(insert);
 }
 
-/* The journal's own text never becomes SQL: it only chooses among these. */
-static const char *process_update(const char *column)
-{
-#define COLUMN(name)                                                                                         \
-    {                                                                                                        \
-#name, "UPDATE process SET " #name " = ?2"                                                           \
-    }
-    static const char *const updates[][2] = {
-        COLUMN(launch),        COLUMN(launcher),      COLUMN(job),        COLUMN(host),
-        COLUMN(boot_id),       COLUMN(pid),           COLUMN(parent_pid), COLUMN(birth),
-        COLUMN(world_rank),    COLUMN(world_size),    COLUMN(executable), COLUMN(directory),
-        COLUMN(launcher_rank), COLUMN(launcher_size), COLUMN(local_rank),
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(updates); i++) {
-        if (strcmp(updates[i][0], column) == 0) {
-            return updates[i][1];
-        }
-    }
-    return NULL;
-}
+/* The journal's own text never becomes SQL: it only chooses among these columns. */
+/* clang-format off */
+#define NAMED_COLUMNS(X) \
+    X(launch) X(launcher) X(job) X(host) X(boot_id) X(pid) X(parent_pid) X(birth) X(world_rank) X(world_size) \
+    X(executable) X(directory) X(launcher_rank) X(launcher_size) X(local_rank)
+/* clang-format on */
+#define COLUMN_NAME(name) #name,
+#define COLUMN_UPDATE(name) #name " = ?, "
 
-static const char *property_statement(uint32_t section, const char *name)
+static void write_named_columns(const struct reader *reader)
 {
-    if (section == SECTION_ARGUMENT) {
-        return "UPDATE process SET command = json_insert(command, '$[' || json_array_length(command) || ']', "
-               "?2)";
-    }
-    if (name == NULL) {
-        return NULL;
-    }
-    switch (section) {
-    case SECTION_PROCESS:
-        return process_update(name);
-    case SECTION_ENVIRONMENT:
-        return "INSERT OR REPLACE INTO environment VALUES(1,?1,?2)";
-    case SECTION_PROPERTY:
-        return "INSERT OR REPLACE INTO property VALUES(1,?1,?2)";
-    case SECTION_BLIND_SPOT:
-        return "INSERT OR REPLACE INTO blind_spot VALUES(1,?1,?2)";
-    default:
-        return NULL;
-    }
-}
-
-static void write_properties(const struct reader *reader)
-{
+    static const char *const columns[] = {NAMED_COLUMNS(COLUMN_NAME)};
+    sqlite3_stmt *update =
+        sql_prepare(reader->output, "UPDATE process SET " NAMED_COLUMNS(COLUMN_UPDATE) "rank = 0");
     const struct journal_property *property = NULL;
-    for (uint32_t id = 0; (property = reader_next(reader, FACT_PROPERTY, &id)) != NULL;) {
-        const char *name = reader_text(reader, property->name);
-        const char *text = property_statement(property->section, name);
-        if (text != NULL) {
-            sqlite3_stmt *statement = sql_prepare(reader->output, text);
-            sql_insert(reader->output, statement, "tt", name, reader_text(reader, property->value));
-            sqlite.finalize(statement);
+    for (uint32_t id = 0; update != NULL && (property = reader_next(reader, FACT_PROPERTY, &id)) != NULL;) {
+        const char *name = property->section == SECTION_PROCESS ? reader_text(reader, property->name) : NULL;
+        for (size_t i = 0; name != NULL && i < ARRAY_LENGTH(columns); i++) {
+            if (strcmp(columns[i], name) == 0) {
+                sql_bind_text(update, (int)i + 1, reader_text(reader, property->value));
+            }
         }
     }
+    sql_run(reader->output, update);
+    sqlite.finalize(update);
     sql_execute(reader->output, "UPDATE process SET rank = coalesce(world_rank, launcher_rank, 0)");
 }
 
-static void write_process(const struct reader *reader, struct call_totals written, uint64_t made,
-                          int64_t digest)
+/* The statement takes each name as ?1 and its value as ?2. */
+static void write_section(const struct reader *reader, enum journal_section section, const char *text)
+{
+    sqlite3_stmt *statement = NULL;
+    const struct journal_property *property = NULL;
+    for (uint32_t id = 0; (property = reader_next(reader, FACT_PROPERTY, &id)) != NULL;) {
+        const char *name = reader_text(reader, property->name);
+        if (property->section == section && (name != NULL || section == SECTION_ARGUMENT)) {
+            statement = statement != NULL ? statement : sql_prepare(reader->output, text);
+            sql_insert(reader->output, statement, "tt", name, reader_text(reader, property->value));
+        }
+    }
+    sqlite.finalize(statement);
+}
+
+static void write_process(const struct reader *reader, struct call_totals written, int64_t digest)
 {
     const struct journal_header *header = reader->image->header;
+    uint64_t made = count_calls_made(reader);
     /* In a running process the tallies can be ahead of the calls without any having been dropped. */
     uint64_t overwritten = header->gap_end != 0 && made > written.calls ? made - written.calls : 0;
     sqlite3_stmt *insert = sql_prepare(
@@ -197,10 +187,20 @@ static void write_process(const struct reader *reader, struct call_totals writte
 
 void fact_rows_write(const struct reader *reader, struct call_totals written, int64_t digest)
 {
+    write_process(reader, written, digest);
+    write_named_columns(reader);
+    write_section(reader, SECTION_PROPERTY, "INSERT OR REPLACE INTO property VALUES(1,?1,?2)");
+    if (reader->output->is_outline) {
+        return;
+    }
+    write_section(reader, SECTION_ENVIRONMENT, "INSERT OR REPLACE INTO environment VALUES(1,?1,?2)");
+    write_section(reader, SECTION_BLIND_SPOT, "INSERT OR REPLACE INTO blind_spot VALUES(1,?1,?2)");
+    write_section(
+        reader, SECTION_ARGUMENT,
+        "UPDATE process SET command = json_insert(command, '$[' || json_array_length(command) || ']', ?2)");
     write_modules(reader);
     write_stacks(reader);
     write_gpus(reader);
     write_counters(reader);
-    write_process(reader, written, write_sites(reader), digest);
-    write_properties(reader);
+    write_sites(reader);
 }

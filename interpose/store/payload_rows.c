@@ -48,9 +48,6 @@ struct payload_rows *payload_rows_open(const struct reader *reader)
         rows->reader = reader;
         rows->signatures = sql_allocate(output, reader->facts[FACT_SIGNATURE].end, sizeof *rows->signatures);
         rows->insert_buffer = sql_prepare(output, "INSERT INTO buffer VALUES(1,?,?,?,?,?,?,?,?,?,?)");
-        rows->mark_unwound =
-            sql_prepare(output, "UPDATE payload SET details = json_set(coalesce(details, '{}'), "
-                                "'$.unwound', json('true')) WHERE process = 1 AND id = ?");
     }
     return rows;
 }
@@ -147,6 +144,16 @@ static void insert_buffers(const struct payload_rows *rows, const struct journal
     }
 }
 
+static void mark_unwound(struct payload_rows *rows)
+{
+    if (rows->mark_unwound == NULL) {
+        rows->mark_unwound = sql_prepare(rows->reader->output,
+                                         "UPDATE payload SET details = json_set(coalesce(details, '{}'), "
+                                         "'$.unwound', json('true')) WHERE process = 1 AND id = ?");
+    }
+    sql_insert(rows->reader->output, rows->mark_unwound, "i", rows->last_id);
+}
+
 static void insert(struct payload_rows *rows, const struct journal_signature *signature,
                    const struct journal_call *call, enum journal_call_state state)
 {
@@ -169,7 +176,7 @@ static void insert(struct payload_rows *rows, const struct journal_signature *si
     arguments_bind(entry->insert, FIRST_VALUE, rows->reader, &entry->format, call, state == CALL_RETURNED);
     sql_run(output, entry->insert);
     if (state == CALL_UNWOUND) {
-        sql_insert(output, rows->mark_unwound, "i", rows->last_id);
+        mark_unwound(rows);
     }
     insert_buffers(rows, signature, call, state == CALL_RETURNED);
 }

@@ -28,6 +28,7 @@ __attribute__((format(printf, 2, 3))) bool store_fail(struct store_error *error,
 struct output {
     sqlite3 *db;
     struct store_error *error;
+    bool is_outline;
     bool failed;
 };
 

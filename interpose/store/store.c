@@ -33,24 +33,23 @@ bool store_create_schema(sqlite3 *db, struct store_error *error)
 
 static void fill(struct output *output, const struct image *image, int64_t digest)
 {
-    sql_execute(output, "BEGIN");
-    create_schema(output);
     struct reader reader;
     reader_open(&reader, image, output);
     watch_rows_write(&reader);
     fact_rows_write(&reader, call_rows_write(&reader), digest);
     reader_close(&reader);
-    sql_execute(output, "COMMIT");
 }
 
-bool store_load_journal(const char *journal_path, sqlite3 *db, struct store_error *error)
+bool store_load_journal(const char *journal_path, sqlite3 *db, enum store_extent extent,
+                        struct store_error *error)
 {
     struct image image;
     if (!sqlite_load(error) || !image_snapshot(journal_path, &image, error)) {
         return false;
     }
-    struct output output = {.db = db, .error = error};
-    fill(&output, &image, image_digest(&image));
+    struct output output = {.db = db, .error = error, .is_outline = extent == STORE_OUTLINE};
+    sql_execute(&output, "BEGIN");
+    fill(&output, &image, output.is_outline ? 0 : image_digest(&image));
     image_close(&image);
     return !output.failed;
 }
@@ -66,8 +65,10 @@ static bool write_file(const struct image *image, int64_t digest, const char *pa
     }
     /* It is synced, because a network file system may report a full disk only then, and the journal goes
      * next. */
-    sql_execute(&output, "PRAGMA journal_mode = OFF; PRAGMA synchronous = NORMAL");
+    sql_execute(&output, "PRAGMA journal_mode = OFF; PRAGMA synchronous = NORMAL; BEGIN");
+    create_schema(&output);
     fill(&output, image, digest);
+    sql_execute(&output, "COMMIT");
     sqlite.close(output.db);
     return !output.failed;
 }

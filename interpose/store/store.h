@@ -22,10 +22,19 @@ bool sqlite_load(struct store_error *error);
 /* Gives an empty database the tables, the views and the format version. */
 bool store_create_schema(sqlite3 *db, struct store_error *error);
 
-/* Fills an empty database from a journal, whose process may still be running. */
-bool store_load_journal(const char *journal_path, sqlite3 *db, struct store_error *error);
+enum store_extent {
+    STORE_WHOLE,
+    STORE_OUTLINE, /* the tables process and property alone, with no command and a digest of 0 */
+};
 
-/* The same into a file, which appears whole or not at all. The journal stays. */
+/*
+ * Fills that schema from a journal, whose process may still be running. The transaction is left open, so that
+ * a rollback empties the tables for another journal.
+ */
+bool store_load_journal(const char *journal_path, sqlite3 *db, enum store_extent extent,
+                        struct store_error *error);
+
+/* The whole into a file, which appears whole or not at all. The journal stays. */
 bool store_convert_journal(const char *journal_path, const char *database_path, struct store_error *error);
 
 /* The same for the journal's own process at exit, which needs no copy of it and leaves no digest. */

@@ -50,6 +50,13 @@ static void write_sample(struct sample_rows *rows, const struct journal_sample *
                          const char *const texts[SAMPLE_TEXTS])
 {
     const struct reader *reader = rows->reader;
+    if (reader->output->is_outline) {
+        return;
+    }
+    if (rows->insert == NULL) {
+        rows->insert =
+            sql_prepare(reader->output, "INSERT INTO sample VALUES(1,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
+    }
     int64_t id = ++rows->last_id;
     int64_t stack = sample->frame_count == 0 ? SQL_NULL : FIRST_SAMPLE_STACK + id;
     fact_rows_write_frames(reader, &rows->insert_frame, stack, sample->frames, sample->frame_count);
@@ -104,7 +111,7 @@ static void write_watch(const struct reader *reader)
 {
     const struct image *image = reader->image;
     const struct journal_watch *watch = &image->header->watch;
-    if (watch->progress == 0) {
+    if (watch->progress == 0 || reader->output->is_outline) {
         return;
     }
     sqlite3_stmt *insert = sql_prepare(reader->output, "INSERT INTO watch VALUES(1,?,?,?,?)");
@@ -117,10 +124,7 @@ static void write_watch(const struct reader *reader)
 void watch_rows_write(struct reader *reader)
 {
     const struct journal_first_block *first = (const struct journal_first_block *)reader->image->header;
-    struct sample_rows rows = {
-        .reader = reader,
-        .insert = sql_prepare(reader->output, "INSERT INTO sample VALUES(1,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"),
-    };
+    struct sample_rows rows = {.reader = reader};
     write_watch(reader);
     write_stall(&rows, first);
     for (size_t reason = 0; reason < ARRAY_LENGTH(first->endings); reason++) {

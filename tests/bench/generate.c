@@ -1,0 +1,109 @@
+/*
+ * Usage: scale-generate RANKS CALLS loop|distinct finished|hung, with libp2ptrace.so preloaded.
+ * Each rank is a process that makes so many calls, in a ring and in reductions; "distinct" gives every call
+ * another buffer. In a hung job the middle rank then waits for a message, and the others for that rank.
+ */
+#include "include/journal.h"
+#include "pretend_mpi.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    COUNTS = 8
+};
+
+struct job {
+    int size;
+    long calls;
+    bool is_distinct;
+    bool hangs;
+};
+
+static void set_number(const char *name, long number)
+{
+    char text[sizeof "-9223372036854775808"];
+    snprintf(text, sizeof text, "%ld", number);
+    setenv(name, text, 1);
+}
+
+static void run_rank(const struct job *job, int rank)
+{
+    int *data = calloc((size_t)job->calls + COUNTS, sizeof *data);
+    int result[COUNTS];
+    MPI_Status status;
+    set_number("SLURM_PROCID", rank);
+    pretend_to_be(rank, job->size);
+    MPI_Init(NULL, NULL);
+    for (long step = 0; step < job->calls / 2; step++) {
+        const int *from = data + (job->is_distinct ? step : 0);
+        int count = 1 + (int)(step % COUNTS);
+        MPI_Sendrecv(from, count, MPI_INT, (rank + 1) % job->size, 0, result, count, MPI_INT,
+                     (rank + job->size - 1) % job->size, 0, MPI_COMM_WORLD, &status);
+        MPI_Allreduce(from, result, count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    }
+    if (job->hangs) {
+        pretend_to_hang();
+        if (rank == job->size / 2) {
+            MPI_Recv(result, 1, MPI_INT, 0, 1, MPI_COMM_WORLD, &status);
+        }
+        MPI_Allreduce(data, result, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    }
+    MPI_Finalize();
+    free(data);
+}
+
+/* The ranks ran in turn. Their journals' clocks are set back, as if all had begun with the first. */
+static bool align_starts(void)
+{
+    char *pattern = NULL;
+    glob_t journals;
+    if (asprintf(&pattern, "%s/slurm-%d.0/*.journal", getenv("P2PTRACE_DIR"), (int)getpid()) < 0 ||
+        glob(pattern, 0, NULL, &journals) != 0) {
+        return false;
+    }
+    const off_t place = offsetof(struct journal_header, origin_unix_ns);
+    uint64_t origin = 0;
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < journals.gl_pathc; i++) {
+        int file = open(journals.gl_pathv[i], O_RDWR);
+        is_done = (i == 0 ? pread(file, &origin, sizeof origin, place)
+                          : pwrite(file, &origin, sizeof origin, place)) == sizeof origin;
+        close(file);
+    }
+    globfree(&journals);
+    free(pattern);
+    return is_done;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 5 || getenv("P2PTRACE_DIR") == NULL) {
+        fputs("usage: P2PTRACE_DIR=FOLDER scale-generate RANKS CALLS loop|distinct finished|hung\n", stderr);
+        return EXIT_FAILURE;
+    }
+    const struct job job = {(int)strtol(argv[1], NULL, 10), strtol(argv[2], NULL, 10),
+                            strcmp(argv[3], "distinct") == 0, strcmp(argv[4], "hung") == 0};
+    set_number("SLURM_JOB_ID", getpid());
+    set_number("SLURM_STEP_ID", 0);
+    set_number("SLURM_STEP_NUM_TASKS", job.size);
+    for (int rank = 0; rank < job.size; rank++) {
+        pid_t child = fork();
+        if (child == 0) {
+            run_rank(&job, rank);
+            return EXIT_SUCCESS;
+        }
+        int status = 0;
+        if (child < 0 || waitpid(child, &status, 0) != child || status != (job.hangs ? SIGKILL : 0)) {
+            fprintf(stderr, "rank %d ended with status %d\n", rank, status);
+            return EXIT_FAILURE;
+        }
+    }
+    return !job.hangs || align_starts() ? EXIT_SUCCESS : EXIT_FAILURE;
+}

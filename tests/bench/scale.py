@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+"""Usage: scale.py BUILD. Prints what large traces take, each beside the least that the task could take."""
+import collections
+import glob
+import json
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+
+BUILD = os.path.realpath(sys.argv[1])
+P2PTRACE = f"{BUILD}/p2ptrace"
+FLOOR = f"{BUILD}/tests/scale-floor"
+RANKS = 10_000
+Run = collections.namedtuple("Run", "seconds elapsed peak output")
+
+
+def generate(folder, *arguments):
+    """Returns the launch folder."""
+    shutil.rmtree(folder, ignore_errors=True)
+    subprocess.run([f"{BUILD}/tests/scale-generate", *map(str, arguments)], check=True,
+                   env=dict(os.environ, LD_PRELOAD=f"{BUILD}/libp2ptrace.so", P2PTRACE_DIR=folder, P2PTRACE_QUIET="1",
+                            P2PTRACE_MAX_SIZE="unlimited"))
+    return glob.glob(f"{folder}/*")[0]
+
+
+def measure(*command):
+    start = time.monotonic()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        output = child.stdout.read()
+        usage = os.wait4(child.pid, 0)[2]
+    return Run(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024, output)
+
+
+def best(*command, making=None):
+    runs = []
+    for _ in range(3):
+        if making and os.path.exists(making):
+            os.remove(making)
+        runs.append(measure(*command))
+    return min(runs)
+
+
+def report(label, run, floor, is_sound):
+    if not is_sound:
+        sys.exit(f"{label}: wrong result:\n{run.output[:2000]}")
+    print(f"{label:44} {run.seconds:8.2f} {floor.seconds:8.2f} {run.seconds / floor.seconds:7.1f} "
+          f"{run.elapsed:10.2f} {run.peak:9.0f}", flush=True)
+
+
+def bench_calls(scratch, calls, variety):
+    label = f"{calls // 1_000_000} million calls, {variety}"
+    journal, = glob.glob(generate(f"{scratch}/trace", 1, calls, variety, "hung") + "/*")
+    database, copy = f"{scratch}/calls.db", f"{scratch}/copy.db"
+    written = best(FLOOR, "convert", journal, database, making=database)
+    floor = best(FLOOR, "insert", database, copy, making=copy)
+    report(f"writing SQLite, {label}", written, floor, 0 <= int(written.output) - int(floor.output) < 200)
+    checked = best(P2PTRACE, "check", "--json", database)
+    report(f"check, {label}", checked, best(FLOOR, "scan", database), json.loads(checked.output)["calls"] > calls)
+
+
+def bench_hang(label, launch, floor):
+    run = measure(P2PTRACE, "hang", launch)
+    report(label, run, floor, f"deadlock: ranks 0,{RANKS // 2} " in run.output and run.output.count("\n") <= 24)
+
+
+def bench_ranks(scratch):
+    launch = generate(f"{scratch}/trace", RANKS, 100, "loop", "hung")
+    floor = best(FLOOR, "open", launch)
+    bench_hang(f"hang, {RANKS:,} journals", launch, floor)
+    run = measure(P2PTRACE, "recover", launch)
+    report(f"recover, {RANKS:,} journals", run, floor, run.output.count(": recovered\n") == RANKS)
+    bench_hang(f"hang, {RANKS:,} databases", launch, floor)
+
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+print(f"\nLarge traces, in processor time, on {len(os.sched_getaffinity(0))} cores with at most 1,024 open files\n")
+print(f"{'':44} {'time, s':>8} {'floor, s':>8} {'ratio':>7} {'elapsed, s':>10} {'peak MiB':>9}")
+with tempfile.TemporaryDirectory() as temporary:
+    bench_calls(temporary, 1_000_000, "loop")
+    bench_calls(temporary, 10_000_000, "loop")
+    bench_calls(temporary, 1_000_000, "distinct")
+    bench_ranks(temporary)
