@@ -5,12 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The vendor's values. */
-enum {
-    DRIVER_STUB_LIBRARY = 34,
-    DRIVER_NO_DEVICE = 100,
-};
-
 /* Each function's name, the ending of its symbol, and its parameters. */
 #define DRIVER_FUNCTIONS(FUNCTION)                                                                           \
     FUNCTION(cuInit, , unsigned flags)                                                                       \

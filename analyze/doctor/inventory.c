@@ -1,6 +1,7 @@
 #include "analyze/doctor/inventory.h"
 
 #include "analyze/doctor/driver.h"
+#include "analyze/model/cuda_errors.h"
 #include "interpose/machine/survey.h"
 
 #include <dlfcn.h>
@@ -93,15 +94,15 @@ static char *describe_obstacle(const struct inventory *inventory, int start_resu
     if (inventory->isolation.ending != ENDING_FINISHED) {
         return g_strdup_printf("starting CUDA %s", inventory->isolation.how);
     }
-    if (start_result == DRIVER_STUB_LIBRARY) {
+    if (start_result == CUDA_STUB_LIBRARY) {
         return g_strdup("the libcuda that was found is the toolkit's stub, which is only for linking; "
                         "take its folder out of LD_LIBRARY_PATH");
     }
-    if (start_result == 0 || start_result == DRIVER_NO_DEVICE) {
+    if (start_result == 0 || start_result == CUDA_NO_DEVICE) {
         return describe_no_gpu();
     }
     g_autofree char *error = driver_describe_result(start_result);
-    return g_strdup_printf("CUDA does not start: %s", error);
+    return g_strdup_printf("CUDA does not start: %s; %s", error, cuda_start_advice(start_result));
 }
 
 struct inventory inventory_take(double seconds)

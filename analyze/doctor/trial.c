@@ -1,6 +1,7 @@
 #include "analyze/doctor/trial.h"
 
 #include "analyze/doctor/driver.h"
+#include "analyze/model/cuda_errors.h"
 
 #include <glib.h>
 
@@ -8,7 +9,6 @@ enum {
     WORDS = TRIAL_BYTES / sizeof(uint32_t),
     BLOCK_THREADS = 256,
     TIMED_COPIES = 8,
-    DRIVER_NOT_FOUND = 500,
 };
 
 /* Each thread copies one word. The driver compiles it for whatever GPU there is. */
@@ -128,7 +128,7 @@ static int transfer(const struct rig *rig, mover *by, struct side target, struct
 
 static int start(struct rig *rig __attribute__((unused)))
 {
-    return driver_load() ? DRIVER_NOT_FOUND : driver.cuInit(0);
+    return driver_load() ? CUDA_NOT_FOUND : driver.cuInit(0);
 }
 
 static int query(struct rig *rig)

@@ -42,3 +42,14 @@ bool call_returned_sticky_error(const struct call *call)
     }
     return false;
 }
+
+const char *cuda_start_advice(int result)
+{
+    if (result == CUDA_SYSTEM_NOT_READY) {
+        return "on a node with NVSwitch, see that nvidia-fabricmanager runs and has the driver's version";
+    }
+    if (result == CUDA_DRIVER_MISMATCH || result == CUDA_COMPAT_UNSUPPORTED) {
+        return "use the libcuda whose version is in /proc/driver/nvidia/version; after an update, reboot";
+    }
+    return "see whether nvidia-smi works in the same job or container, and whether /dev/nvidia-uvm is there";
+}

@@ -17,6 +17,7 @@ enum cuda_error {
     CUDA_INVALID_CONTEXT = 201,
     CUDA_UNSUPPORTED_PTX = 222,
     CUDA_INVALID_HANDLE = 400,
+    CUDA_NOT_FOUND = 500,
     CUDA_NOT_READY = 600,
     CUDA_ILLEGAL_ADDRESS = 700,
     CUDA_PEER_ALREADY_ENABLED = 704,
@@ -27,6 +28,7 @@ enum cuda_error {
     CUDA_NOT_REGISTERED = 713,
     CUDA_NOT_PERMITTED = 800,
     CUDA_NOT_SUPPORTED = 801,
+    CUDA_SYSTEM_NOT_READY = 802,
     CUDA_DRIVER_MISMATCH = 803,
     CUDA_COMPAT_UNSUPPORTED = 804,
 };
@@ -39,5 +41,8 @@ bool call_found_no_gpu(const struct call *call);
 
 /* Whether it returned the error of a faulting kernel, which every later call returns too. */
 bool call_returned_sticky_error(const struct call *call);
+
+/* What to try when cuInit gives this result on a node that has GPUs. */
+const char *cuda_start_advice(int result);
 
 #endif

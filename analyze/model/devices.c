@@ -4,18 +4,30 @@
 
 void devices_init(struct devices *devices)
 {
-    *devices = (struct devices){.contexts = table_new(NULL), .selections = table_new(g_free)};
+    *devices = (struct devices){
+        .contexts = table_new(NULL), .primaries = table_new(NULL), .selections = table_new(g_free)};
 }
 
 void devices_clear(struct devices *devices)
 {
     g_hash_table_unref(devices->contexts);
+    g_hash_table_unref(devices->primaries);
     g_hash_table_unref(devices->selections);
 }
 
 int devices_of_context(const struct devices *devices, uint64_t context)
 {
     return (int)((intptr_t)table_get(devices->contexts, (int64_t)context) - 1);
+}
+
+uint64_t devices_ended_context(const struct devices *devices, const struct call *call)
+{
+    if (call->site->api == API_RUNTIME) {
+        return call->payload->context;
+    }
+    return call_is(call, "cuCtxDestroy")
+               ? call_handle(call, "ctx")
+               : (uintptr_t)table_get(devices->primaries, call_int(call, "dev", NO_DEVICE));
 }
 
 struct selection devices_selection(const struct devices *devices, int64_t thread)
@@ -69,6 +81,9 @@ void devices_feed(struct devices *devices, const struct thread *thread, const st
     }
     if (call_is(call, "cuDevicePrimaryCtxRetain") || call_is(call, "cuCtxCreate")) {
         learn_context(devices, call_handle(call, "pctx"), call_int(call, "dev", NO_DEVICE));
+    }
+    if (call_is(call, "cuDevicePrimaryCtxRetain")) {
+        table_set(devices->primaries, call_int(call, "dev", NO_DEVICE), (void *)call_handle(call, "pctx"));
     }
     if (call_has_class(call, CLASS_SELECT)) {
         select_device(devices, thread, call);

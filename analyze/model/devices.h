@@ -14,6 +14,7 @@ struct devices {
     struct call counted; /* the call that gave the count, if any did */
     int count;
     GHashTable *contexts;   /* handle -> ordinal + 1 */
+    GHashTable *primaries;  /* ordinal -> handle */
     GHashTable *selections; /* thread -> struct selection */
 };
 
@@ -23,6 +24,9 @@ void devices_feed(struct devices *devices, const struct thread *thread, const st
 
 /* NO_DEVICE if the context is not known. */
 int devices_of_context(const struct devices *devices, uint64_t context);
+
+/* The context that a call destroys or resets, if call_ends_context holds for it. 0 if that is not known. */
+uint64_t devices_ended_context(const struct devices *devices, const struct call *call);
 
 struct selection devices_selection(const struct devices *devices, int64_t thread);
 

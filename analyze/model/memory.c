@@ -9,11 +9,12 @@ static int compare_addresses(const void *left, const void *right, void *data __a
 
 void memory_init(struct memory *memory)
 {
-    memory->allocations = g_tree_new_full(compare_addresses, NULL, NULL, g_free);
+    *memory = (struct memory){.allocations = g_tree_new_full(compare_addresses, NULL, NULL, g_free)};
 }
 
 void memory_clear(struct memory *memory)
 {
+    g_queue_clear_full(&memory->arriving, g_free);
     g_tree_unref(memory->allocations);
 }
 
@@ -49,6 +50,13 @@ static enum allocation_source source_of(const struct call *call)
     return call_is(call, "cuMemMap") ? ALLOCATION_MAPPED : ALLOCATION_PLAIN;
 }
 
+static int compare_returns(const void *left, const void *right, void *data __attribute__((unused)))
+{
+    return ((const struct allocation *)left)->made.end_ns <= ((const struct allocation *)right)->made.end_ns
+               ? -1
+               : 1;
+}
+
 static void allocate(struct memory *memory, const struct call *call, const struct buffer *buffer,
                      bool in_graph)
 {
@@ -61,13 +69,22 @@ static void allocate(struct memory *memory, const struct call *call, const struc
         .in_graph = in_graph,
         .made = *call,
     };
-    if (allocation.address == 0 || allocation.bytes <= 0) {
-        return;
+    if (allocation.address != 0 && allocation.bytes > 0) {
+        g_queue_insert_sorted(&memory->arriving, g_memdup2(&allocation, sizeof allocation), compare_returns,
+                              NULL);
     }
-    for (const struct allocation *old; (old = find_overlap(memory, allocation.address, allocation.bytes));) {
-        g_tree_remove(memory->allocations, (void *)old->address);
+}
+
+void memory_advance(struct memory *memory, const struct call *next)
+{
+    for (struct allocation *new;
+         (new = g_queue_peek_head(&memory->arriving)) && (!next || new->made.end_ns <= next->start_ns);) {
+        for (const struct allocation *old; (old = find_overlap(memory, new->address, new->bytes));) {
+            g_tree_remove(memory->allocations, (void *)old->address);
+        }
+        g_tree_insert(memory->allocations, (void *)new->address, new);
+        g_queue_pop_head(&memory->arriving);
     }
-    g_tree_insert(memory->allocations, (void *)allocation.address, g_memdup2(&allocation, sizeof allocation));
 }
 
 /* One cuMemUnmap can undo several mappings. */
@@ -77,37 +94,33 @@ static void release(struct memory *memory, const struct call *call, const struct
     for (GTreeNode *node = g_tree_lower_bound(memory->allocations, (void *)buffer->address);
          node && (uintptr_t)g_tree_node_key(node) < end; node = g_tree_node_next(node)) {
         struct allocation *allocation = g_tree_node_value(node);
-        /* Another thread's allocation can begin before this call, and get the address that it gives up. */
-        if (!allocation->freed.site && allocation->made.end_ns <= call->start_ns) {
+        if (!allocation->freed.site) {
             allocation->freed = *call;
         }
     }
 }
 
 /* Pools and mappings belong to no context, and outlive it. */
-static gboolean release_with_context(void *address __attribute__((unused)), void *value, void *data)
+static void release_context(struct memory *memory, const struct call *call, uint64_t context)
 {
-    struct allocation *allocation = value;
-    const struct call *call = data;
-    const struct payload *owner = allocation->made.payload;
-    bool owned = call_is(call, "cuCtxDestroy") ? owner->context == call_handle(call, "ctx")
-                 : call_is(call, "cuDevicePrimaryCtxReset")
-                     ? owner->device == call_int(call, "dev", NO_DEVICE)
-                     : owner->context == call->payload->context;
-    if (owned && !allocation->freed.site && allocation->source != ALLOCATION_POOL &&
-        allocation->source != ALLOCATION_MAPPED) {
-        allocation->freed = *call;
+    for (GTreeNode *node = g_tree_node_first(memory->allocations); node && context;
+         node = g_tree_node_next(node)) {
+        struct allocation *allocation = g_tree_node_value(node);
+        if (allocation->made.payload->context == context && !allocation->freed.site &&
+            allocation->source != ALLOCATION_POOL && allocation->source != ALLOCATION_MAPPED) {
+            allocation->freed = *call;
+        }
     }
-    return FALSE;
 }
 
-void memory_feed(struct memory *memory, const struct streams *streams, const struct call *call)
+void memory_feed(struct memory *memory, const struct devices *devices, const struct streams *streams,
+                 const struct call *call)
 {
     if (!call_succeeded(call)) {
         return;
     }
     if (call_ends_context(call)) {
-        g_tree_foreach(memory->allocations, release_with_context, (void *)call);
+        release_context(memory, call, devices_ended_context(devices, call));
     } else if (call_has_class(call, CLASS_ALLOCATE) && call->payload->buffer_count > 0) {
         allocate(memory, call, call->payload->buffers,
                  call_has_class(call, CLASS_QUEUED) && streams_capture_call(streams, call));

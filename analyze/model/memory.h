@@ -25,11 +25,19 @@ struct allocation {
 
 struct memory {
     GTree *allocations; /* by address. A freed one stays until another overlaps it */
+    GQueue arriving;    /* of struct allocation: those whose calls have not returned yet, by when they do */
 };
 
 void memory_init(struct memory *memory);
 void memory_clear(struct memory *memory);
-void memory_feed(struct memory *memory, const struct streams *streams, const struct call *call);
+void memory_feed(struct memory *memory, const struct devices *devices, const struct streams *streams,
+                 const struct call *call);
+
+/*
+ * Adds the allocations whose calls had returned when the next began; with null, all. Until then an address is
+ * not theirs: other threads may still use it, free it and even get it again.
+ */
+void memory_advance(struct memory *memory, const struct call *next);
 
 /* The allocation that holds, or last held, an address. Null for none. Valid until the next call is fed. */
 const struct allocation *memory_find(const struct memory *memory, uint64_t address);

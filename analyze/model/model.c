@@ -41,7 +41,7 @@ static void feed(struct model *model, const struct thread *thread, const struct 
     peers_feed(&model->peers, &model->devices, call);
     const struct site *parent = model_parent(model, call);
     if (!parent || !(parent->classes & (CLASS_ALLOCATE | CLASS_FREE))) {
-        memory_feed(&model->memory, &model->streams, call);
+        memory_feed(&model->memory, &model->devices, &model->streams, call);
     }
     if (model_is_gpu_request(model, call)) {
         streams_feed(&model->streams, call, call->depth > 0);
@@ -62,7 +62,8 @@ void model_build(struct model *model, struct reader *reader, model_observer *obs
     usage_init(&model->usage);
     peers_init(&model->peers);
     memory_init(&model->memory);
-    streams_init(&model->streams, g_strcmp0(reader_variable(reader, "CUDA_LAUNCH_BLOCKING"), "1") == 0);
+    streams_init(&model->streams, &model->devices,
+                 g_strcmp0(reader_variable(reader, "CUDA_LAUNCH_BLOCKING"), "1") == 0);
     comms_init(&model->comms);
     requests_init(&model->requests);
     channels_init(&model->channels);
@@ -71,12 +72,14 @@ void model_build(struct model *model, struct reader *reader, model_observer *obs
     int64_t previous_ns = 0;
     for (struct call call; reader_next_call(reader, &call); previous_ns = call.start_ns) {
         cross_gap(model, previous_ns, call.start_ns);
+        memory_advance(&model->memory, &call);
         const struct thread *thread = threads_feed(&model->threads, &call);
         if (observe) {
             observe(model, &call, data);
         }
         feed(model, thread, &call);
     }
+    memory_advance(&model->memory, NULL);
     requests_expire(&model->requests, INT64_MAX);
     channels_apply_counters(&model->channels, reader->counters);
 }

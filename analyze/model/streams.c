@@ -2,6 +2,7 @@
 
 #include "analyze/base/table.h"
 #include "analyze/model/stream_calls.h"
+#include "analyze/model/stream_order.h"
 
 #include <string.h>
 
@@ -17,14 +18,16 @@ static void free_event(void *event)
     g_free(event);
 }
 
-void streams_init(struct streams *streams, bool launches_block)
+void streams_init(struct streams *streams, const struct devices *devices, bool launches_block)
 {
     *streams = (struct streams){
         .streams = table_new(free_stream),
         .defaults = table_new(free_stream),
-        .busy = g_hash_table_new(NULL, NULL),
+        .fronts = table_new(front_free),
+        .captures = g_hash_table_new(NULL, NULL),
         .events = table_new(free_event),
         .groups = table_new((GDestroyNotify)g_array_unref),
+        .devices = devices,
         .launches_block = launches_block,
     };
 }
@@ -41,76 +44,18 @@ void streams_clear(struct streams *streams)
     streams_finish_all(streams);
     g_hash_table_unref(streams->groups);
     g_hash_table_unref(streams->events);
-    g_hash_table_unref(streams->busy);
+    g_hash_table_unref(streams->captures);
+    g_hash_table_unref(streams->fronts);
     g_hash_table_unref(streams->defaults);
     g_hash_table_unref(streams->streams);
-}
-
-static struct stream *find_stream(const struct streams *streams, uint64_t handle, int device, int64_t thread)
-{
-    bool is_default = handle == STREAM_LEGACY || handle == STREAM_PER_THREAD;
-    GHashTable *table = is_default ? streams->defaults : streams->streams;
-    int64_t key = is_default ? table_pair(device, handle == STREAM_LEGACY ? 0 : thread) : (int64_t)handle;
-    struct stream *stream = table_get(table, key);
-    if (!stream) {
-        stream = table_claim(table, key, sizeof *stream);
-        *stream = (struct stream){.device = device, .legacy = handle == STREAM_LEGACY};
-    }
-    return stream;
-}
-
-static struct stream *stream_of(const struct streams *streams, const struct call *call)
-{
-    return find_stream(streams, call_stream(call), call_device(call), call->thread);
-}
-
-bool streams_capture_call(const struct streams *streams, const struct call *call)
-{
-    return stream_of(streams, call)->capture != 0;
-}
-
-/* The last pending work of the stream, and of those that it takes turns with. */
-static void add_ahead(const struct streams *streams, const struct stream *stream, GPtrArray *ahead)
-{
-    GHashTableIter busy;
-    g_hash_table_iter_init(&busy, streams->busy);
-    for (void *key; g_hash_table_iter_next(&busy, &key, NULL);) {
-        const struct stream *other = key;
-        bool takes_turns = other->device == stream->device && (other->legacy || stream->legacy) &&
-                           !other->non_blocking && !stream->non_blocking;
-        if (!work_is_pending(other->last)) {
-            g_hash_table_iter_remove(&busy);
-        } else if (other == stream || takes_turns) {
-            g_ptr_array_add(ahead, other->last);
-        }
-    }
-}
-
-static struct work *queue(struct streams *streams, struct stream *stream, const struct call *call,
-                          enum work_kind kind)
-{
-    g_autoptr(GPtrArray) ahead = g_ptr_array_new();
-    add_ahead(streams, stream, ahead);
-    struct work *work = work_queue(&streams->pending, call, kind, stream->device);
-    for (guint i = 0; i < ahead->len; i++) {
-        work_follow(work, ahead->pdata[i]);
-    }
-    work_hold(&stream->last, work);
-    g_hash_table_add(streams->busy, stream);
-    return work;
 }
 
 /* Makes work wait for every stream of a device. */
 static void follow_device(const struct streams *streams, struct work *work, int device)
 {
-    GHashTableIter busy;
-    g_hash_table_iter_init(&busy, streams->busy);
-    for (void *key; g_hash_table_iter_next(&busy, &key, NULL);) {
-        const struct stream *stream = key;
-        if (stream->device == device) {
-            work_follow(work, stream->last);
-        }
-    }
+    g_autoptr(GPtrArray) ahead = g_ptr_array_new();
+    stream_add_all(streams, device, ahead);
+    work_follow_all(work, ahead);
 }
 
 static void join_devices(struct streams *streams, struct work *copy)
@@ -119,100 +64,32 @@ static void join_devices(struct streams *streams, struct work *copy)
     follow_device(streams, copy, ends[0].device);
     follow_device(streams, copy, ends[1].device);
     for (int i = 0; i < 2; i++) {
-        struct stream *legacy = find_stream(streams, STREAM_LEGACY, ends[i].device, 0);
-        work_follow(queue(streams, legacy, &copy->call, WORK_ORDER), copy);
+        struct stream *legacy = stream_legacy(streams, ends[i].device);
+        work_follow(stream_queue(streams, legacy, &copy->call, WORK_ORDER), copy);
     }
 }
 
-/* The driver's calls can name a context other than the current one. */
-static bool is_covered(const struct work *work, int device, uint64_t context)
-{
-    return work->device == device || (context && work->call.payload->context == context);
-}
-
-GPtrArray *streams_awaited(const struct streams *streams, const struct call *call)
-{
-    GPtrArray *awaited = g_ptr_array_new();
-    enum sync_scope scope = call_sync_scope(call);
-    if (scope == SYNC_EVENT) {
-        const struct event *event = table_get(streams->events, (int64_t)call_event(call));
-        if (event && work_is_pending(event->work)) {
-            g_ptr_array_add(awaited, event->work);
-        }
-    } else if (scope == SYNC_STREAM) {
-        add_ahead(streams, stream_of(streams, call), awaited);
-    } else {
-        int device = call_int(call, "dev", call_device(call));
-        uint64_t context = call_handle(call, "ctx");
-        for (const GList *link = streams->pending.head; link; link = link->next) {
-            if (is_covered(link->data, device, context)) {
-                g_ptr_array_add(awaited, link->data);
-            }
-        }
-    }
-    return awaited;
-}
-
+/* CUDA does not say whether a copy or a free waits on the current GPU or on its memory's, so both count. */
 static void synchronize(struct streams *streams, const struct call *call)
 {
     g_autoptr(GPtrArray) awaited = streams_awaited(streams, call);
-    /* Finishing one can release another that the array still names. */
-    struct work *all = work_queue(&streams->pending, call, WORK_ORDER, NO_DEVICE);
-    for (guint i = 0; i < awaited->len; i++) {
-        work_follow(all, awaited->pdata[i]);
+    for (int i = 0; i < call->payload->buffer_count && call_has_class(call, CLASS_BLOCKING); i++) {
+        const struct buffer *buffer = &call->payload->buffers[i];
+        if (buffer->kind == MEMORY_DEVICE && call_has_class(call, CLASS_FREE)) {
+            stream_add_all(streams, buffer->device, awaited);
+        } else if (buffer->kind == MEMORY_DEVICE && call_stream(call) == STREAM_LEGACY) {
+            stream_add_ahead(streams, stream_legacy(streams, buffer->device), awaited);
+        }
     }
-    work_finish(&streams->pending, all);
+    work_finish_all(&streams->pending, awaited);
 }
 
-static void start_operations(struct streams *streams, const struct call *calls, guint count)
+/* If it began among dropped calls, what went into the graph has been taken for work. */
+static void end_capture(struct streams *streams, const struct call *call)
 {
-    g_autoptr(GHashTable) started = g_hash_table_new(NULL, NULL); /* a set of streams */
-    for (guint i = 0; i < count; i++) {
-        struct stream *stream = stream_of(streams, &calls[i]);
-        if (stream->capture) {
-            streams->captured_nccl = true;
-            continue;
-        }
-        if (g_hash_table_add(started, stream)) {
-            queue(streams, stream, &calls[i], WORK_NCCL)->operations =
-                g_array_new(FALSE, FALSE, sizeof *calls);
-        }
-        g_array_append_val(stream->last->operations, calls[i]);
-    }
-}
-
-/* A call that has not returned counts: NCCL connects to its peers inside the first that needs them. */
-guint streams_nccl_started(const struct streams *streams, const struct call *call,
-                           const struct call **started)
-{
-    const GArray *group = table_get(streams->groups, call->thread);
-    *started = call;
-    if (call_failed(call)) {
-        return 0;
-    }
-    if (group && detail_int(call, "group_depth", 0) == 1 && call_is(call, "ncclGroupEnd")) {
-        *started = (const struct call *)(void *)group->data;
-        return group->len;
-    }
-    return call_has_class(call, CLASS_QUEUED) && detail_int(call, "group", 0) == 0;
-}
-
-static void feed_nccl(struct streams *streams, const struct call *call)
-{
-    const struct call *started = NULL;
-    guint count = streams_nccl_started(streams, call, &started);
-    if (count > 0) {
-        start_operations(streams, started, count);
-    }
-    if (detail_int(call, "group_depth", 0) == 1) {
-        g_hash_table_remove(streams->groups, (void *)call->thread);
-    } else if (count == 0 && call_has_class(call, CLASS_QUEUED) && !call_failed(call)) {
-        GArray *group = table_get(streams->groups, call->thread);
-        if (!group) {
-            group = g_array_new(FALSE, FALSE, sizeof *call);
-            table_set(streams->groups, call->thread, group);
-        }
-        g_array_append_val(group, *call);
+    const struct stream *stream = stream_of_call(streams, call);
+    if (!g_hash_table_remove(streams->captures, (void *)stream->capture)) {
+        work_finish(&streams->pending, stream->last);
     }
 }
 
@@ -228,47 +105,37 @@ static void make_stream(struct streams *streams, const struct call *call, uint64
     };
 }
 
-static void leave_capture(void *key __attribute__((unused)), void *data, void *capture)
-{
-    struct stream *stream = data;
-    stream->capture = stream->capture == *(const int64_t *)capture ? 0 : stream->capture;
-}
-
-static void end_capture(struct streams *streams, const struct call *call)
-{
-    int64_t capture = stream_of(streams, call)->capture;
-    g_hash_table_foreach(streams->streams, leave_capture, &capture);
-    g_hash_table_foreach(streams->defaults, leave_capture, &capture);
-}
-
 static void feed_object(struct streams *streams, const struct call *call)
 {
     const char *name = call->site->name;
     if (strstr(name, "StreamCreate")) {
         make_stream(streams, call, call_handle(call, "pStream") | call_handle(call, "phStream"));
     } else if (strstr(name, "StreamBeginCapture")) {
-        stream_of(streams, call)->capture = call->id;
+        stream_of_call(streams, call)->capture = call->id;
+        g_hash_table_add(streams->captures, (void *)call->id);
     } else if (strstr(name, "EventCreate")) {
-        struct event event = {.made = *call};
-        table_set(streams->events, (int64_t)(call_event(call) | call_handle(call, "phEvent")),
-                  g_memdup2(&event, sizeof event));
+        /* Its work stays: another thread may wait for the handle's last owner while this call is under way.
+         */
+        int64_t handle = (int64_t)(call_event(call) | call_handle(call, "phEvent"));
+        ((struct event *)table_claim(streams->events, handle, sizeof(struct event)))->made = *call;
     }
 }
 
 static void feed_event(struct streams *streams, const struct call *call)
 {
     struct event *event = table_claim(streams->events, (int64_t)call_event(call), sizeof *event);
-    struct stream *stream = stream_of(streams, call);
+    struct stream *stream = stream_of_call(streams, call);
+    bool captured = stream_is_captured(streams, stream);
     if (strstr(call->site->name, "Record")) {
         event->capture = stream->capture;
-        work_hold(&event->work, stream->capture ? NULL : queue(streams, stream, call, WORK_ORDER));
+        work_hold(&event->work, captured ? NULL : stream_queue(streams, stream, call, WORK_ORDER));
         if (event->work && strstr(call->site->name, "Ctx")) {
             follow_device(streams, event->work, stream->device);
         }
-    } else if (event->capture) {
+    } else if (g_hash_table_contains(streams->captures, (void *)event->capture)) {
         stream->capture = event->capture;
-    } else if (!stream->capture && work_is_pending(event->work)) {
-        work_follow(queue(streams, stream, call, WORK_ORDER), event->work);
+    } else if (!captured && work_is_pending(event->work)) {
+        work_follow(stream_queue(streams, stream, call, WORK_ORDER), event->work);
     }
 }
 
@@ -295,11 +162,11 @@ static enum work_kind kind_of(const struct call *call)
 
 static void feed_work(struct streams *streams, const struct call *call, bool inside_mpi)
 {
-    struct stream *stream = stream_of(streams, call);
-    if (stream->capture) {
+    struct stream *stream = stream_of_call(streams, call);
+    if (stream_is_captured(streams, stream)) {
         return;
     }
-    struct work *work = queue(streams, stream, call, kind_of(call));
+    struct work *work = stream_queue(streams, stream, call, kind_of(call));
     work->inside_mpi = inside_mpi;
     if (call_joins_devices(call)) {
         join_devices(streams, work);
@@ -310,12 +177,15 @@ static void feed_work(struct streams *streams, const struct call *call, bool ins
     if (waits && call->finished) {
         work_finish(&streams->pending, work);
     }
+    if (waits && call->finished && call_has_class(call, CLASS_BLOCKING)) {
+        synchronize(streams, call);
+    }
 }
 
 void streams_feed(struct streams *streams, const struct call *call, bool inside_mpi)
 {
     if (call->site->api == API_NCCL) {
-        feed_nccl(streams, call);
+        streams_feed_nccl(streams, call);
     } else if (call->site->classes == 0 && strstr(call->site->name, "StreamEndCapture")) {
         end_capture(streams, call); /* also when it fails */
     } else if (call->finished && !call_succeeded(call)) {

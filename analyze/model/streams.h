@@ -2,6 +2,7 @@
 #ifndef P2PTRACE_ANALYZE_STREAMS_H
 #define P2PTRACE_ANALYZE_STREAMS_H
 
+#include "analyze/model/devices.h"
 #include "analyze/model/work.h"
 
 struct stream {
@@ -9,7 +10,7 @@ struct stream {
     int device;
     bool legacy;
     bool non_blocking; /* it does not take turns with the legacy stream */
-    int64_t capture;   /* the id of the call that began the capture which it is part of; 0 for none */
+    int64_t capture;   /* the id of the call that began its latest capture; 0 for none */
     struct work *last;
 };
 
@@ -23,14 +24,16 @@ struct streams {
     GQueue pending;      /* of struct work, in the order of their calls. Captured work is never here */
     GHashTable *streams; /* by handle */
     GHashTable *defaults;
-    GHashTable *busy; /* the set of streams that may have pending work */
+    GHashTable *fronts;   /* by device */
+    GHashTable *captures; /* the set of the ids of those under way */
     GHashTable *events;
     GHashTable *groups; /* thread -> array of the NCCL calls in its open group */
+    const struct devices *devices;
     bool launches_block;
     bool captured_nccl; /* so a graph may depend on other ranks */
 };
 
-void streams_init(struct streams *streams, bool launches_block);
+void streams_init(struct streams *streams, const struct devices *devices, bool launches_block);
 void streams_clear(struct streams *streams);
 
 /* Takes the program's and MPI's CUDA calls, and NCCL calls; not the CUDA calls made inside those two. */

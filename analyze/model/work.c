@@ -21,14 +21,20 @@ void work_follow(struct work *work, struct work *earlier)
     }
 }
 
-void work_finish(GQueue *pending, struct work *work)
+void work_follow_all(struct work *work, const GPtrArray *earlier)
 {
-    if (!work_is_pending(work)) {
-        return;
+    for (guint i = 0; i < earlier->len; i++) {
+        work_follow(work, earlier->pdata[i]);
     }
-    /* No recursion: a stream can be a million launches deep. */
+}
+
+/* No recursion: a stream can be a million launches deep. */
+static void finish(GQueue *pending, void *const *works, guint count)
+{
     g_autoptr(GPtrArray) reached = g_ptr_array_new_with_free_func(release);
-    g_ptr_array_add(reached, g_rc_box_acquire(work));
+    for (guint i = 0; i < count; i++) {
+        g_ptr_array_add(reached, g_rc_box_acquire(works[i]));
+    }
     for (guint i = 0; i < reached->len; i++) {
         struct work *next = reached->pdata[i];
         if (next->finished) {
@@ -40,6 +46,18 @@ void work_finish(GQueue *pending, struct work *work)
         g_queue_unlink(pending, &next->link);
         release(next);
     }
+}
+
+void work_finish(GQueue *pending, struct work *work)
+{
+    if (work_is_pending(work)) {
+        finish(pending, (void *[]){work}, 1);
+    }
+}
+
+void work_finish_all(GQueue *pending, const GPtrArray *works)
+{
+    finish(pending, works->pdata, works->len);
 }
 
 void work_signal(struct work *work)

@@ -29,9 +29,11 @@ struct work {
 /* Appends new work to a queue of pending work, which holds the reference. */
 struct work *work_queue(GQueue *pending, const struct call *call, enum work_kind kind, int device);
 void work_follow(struct work *work, struct work *earlier);
+void work_follow_all(struct work *work, const GPtrArray *earlier);
 
 /* Finishes it and all that it waits for. Null is fine. */
 void work_finish(GQueue *pending, struct work *work);
+void work_finish_all(GQueue *pending, const GPtrArray *works);
 
 /* Marks it, and all that it waits for, as signalled. */
 void work_signal(struct work *work);

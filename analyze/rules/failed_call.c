@@ -22,6 +22,17 @@ static bool looks_for_a_gpu(const struct call *call)
            call_found_no_gpu(call);
 }
 
+/* A question, or a request that only makes the program faster, to which CUDA says no. */
+static bool is_declined(const struct call *call)
+{
+    static const char *const hints[] = {"*HostRegister", "*MemAdvise", "*MemPrefetchAsync", NULL};
+    return (call_has_class(call, CLASS_QUERY) || text_matches_any(call->site->name, hints)) &&
+           !call_has_class(call, CLASS_LAST_ERROR) &&
+           (call_returned_cuda_error(call, CUDA_INVALID_VALUE) ||
+            call_returned_cuda_error(call, CUDA_NOT_FOUND) ||
+            call_returned_cuda_error(call, CUDA_NOT_SUPPORTED));
+}
+
 /* Failures that healthy programs provoke, because trying is the simplest way to find out. */
 static bool is_routine(const struct failure *failure)
 {
@@ -29,10 +40,11 @@ static bool is_routine(const struct failure *failure)
     bool needless = call_returned_cuda_error(call, CUDA_PEER_NOT_ENABLED) ||
                     call_returned_cuda_error(call, CUDA_ALREADY_REGISTERED) ||
                     call_returned_cuda_error(call, CUDA_NOT_REGISTERED);
-    /* The driver has no error to clear. */
+    bool cannot_clear = call->site->api == API_DRIVER;
     return call_is(call, "MPI_File_open") || call_found_no_gpu(call) ||
-           (needless && (failure->cleared.site || call->site->api == API_DRIVER)) ||
-           (failure->cleared.site && call_returned_cuda_error(call, CUDA_OUT_OF_MEMORY));
+           ((needless || is_declined(call)) && (failure->cleared.site || cannot_clear)) ||
+           (call_returned_cuda_error(call, CUDA_OUT_OF_MEMORY) &&
+            (failure->cleared.site || (cannot_clear && failure->next_work_ns)));
 }
 
 /* A program that gives up may allocate on its way out, so it has to have worked or ended well. */
@@ -41,11 +53,9 @@ static bool recovered_by_retry(const struct model *model, const struct failure *
     if (!failure->retried.site) {
         return false;
     }
-    const struct process *process = model->process;
-    bool ended_badly = triage_exited_badly(model) || model->failures.aborted ||
-                       (!process->exit_ns && process_liveness(process) != LIVENESS_ALIVE);
+    bool ended_badly = model->failures.aborted || !(triage_exited_well(model) || triage_was_cut_short(model));
     return !ended_badly || model->failures.last_use_ns >= failure->retried.start_ns ||
-           process_may_lack_calls(process, failure->retried.start_ns, INT64_MAX);
+           process_may_lack_calls(model->process, failure->retried.start_ns, INT64_MAX);
 }
 
 static enum severity judge(const struct model *model, const struct failure *failure)
@@ -54,7 +64,7 @@ static enum severity judge(const struct model *model, const struct failure *fail
     bool retry_unknown =
         call_returned_cuda_error(call, CUDA_OUT_OF_MEMORY) && triage_reaction_unknown(model, failure);
     bool may_have_coped = ((looks_for_a_gpu(call) || retry_unknown) && !triage_exited_badly(model)) ||
-                          (is_routine(failure) && triage_exited_well(model));
+                          (is_routine(failure) && triage_went_on(model, failure));
     bool ends_with_success = is_abort(failure) && call_int(call, "errorcode", 1) == 0;
     return may_have_coped || ends_with_success ? SEVERITY_NOTE : triage_severity(model, failure);
 }
@@ -94,8 +104,9 @@ static void cite_earlier_shortage(const struct inquiry *inquiry, struct finding 
     }
 }
 
-static const char *general_advice(const struct call *call)
+static const char *general_advice(const struct failure *failure)
 {
+    const struct call *call = &failure->call;
     if (call_has_class(call, CLASS_LAST_ERROR)) {
         return "the error comes from an earlier call that is not on record; check the launches and library "
                "calls "
@@ -104,9 +115,16 @@ static const char *general_advice(const struct call *call)
     if (call_returned_cuda_error(call, CUDA_OUT_OF_MEMORY)) {
         return "check the size, and see with nvidia-smi what else holds memory on this GPU";
     }
+    if (call_has_class(call, CLASS_FREE) && call_returned_cuda_error(call, CUDA_INVALID_VALUE)) {
+        return "pass the very pointer that the allocation gave, to the call that goes with it: cudaFree for "
+               "cudaMalloc, cudaFreeHost for cudaMallocHost, free for malloc";
+    }
     if (call_found_no_gpu(call)) {
         return "if the program should use a GPU, check nvidia-smi, CUDA_VISIBLE_DEVICES and the job's "
                "allocation";
+    }
+    if (call_is(failure->inner.site ? &failure->inner : call, "cuInit")) {
+        return cuda_start_advice(call->payload->result);
     }
     return "check the arguments above; 'p2ptrace show' lists the calls that led here";
 }
@@ -140,7 +158,7 @@ static void explain(const struct inquiry *inquiry, struct finding *finding, cons
             finding, "%s",
             triage_cite_device_count(inquiry, finding, failure)
                 ? "choose an ordinal below the count; CUDA_VISIBLE_DEVICES or the scheduler may hide GPUs"
-                : general_advice(call));
+                : general_advice(failure));
     }
 }
 
@@ -208,12 +226,15 @@ const struct rule failed_call_rule = {
         "  synchronisation.\n"
         "- An error that `cudaGetLastError` reveals and that no recorded call returned.\n"
         "\n"
-        "Severity: error, even if the program clears it. These are notes when the process exits with 0:\n"
+        "Severity: error, even if the program clears it. These are notes when the process exits with 0,\n"
+        "or had gone on and is still running or was killed:\n"
         "\n"
         "- a failed `MPI_File_open` (`MPI_File_delete` is not traced);\n"
         "- errors 705 (peer access not enabled), 712 and 713 (memory already, or not, registered), when\n"
         "  cleared or returned by the driver;\n"
-        "- a lack of memory that is cleared;\n"
+        "- likewise, errors 1, 500 and 801 (invalid, not found, not supported) from a query, a prefetch,\n"
+        "  `cudaMemAdvise` or `cudaHostRegister`;\n"
+        "- a lack of memory that is cleared, or returned by the driver and followed by work;\n"
         "- errors 100, 35 and 34 (no GPU, or no driver). From `cuInit` or a count of the devices, they\n"
         "  are notes in a process that did not finish too.\n"
         "\n"
@@ -231,7 +252,7 @@ const struct rule failed_call_rule = {
         "- failures inside a call that succeeded or was dropped;\n"
         "- an allocation that lacks memory, when the thread's retry succeeds: one from the same place, of\n"
         "  the same size, or after the error was cleared. It is reported all the same if the process\n"
-        "  then exits with an error, aborts or dies, with no copy, fill or launch after the retry;\n"
+        "  then exits with an error, aborts or crashes, with no copy, fill or launch after the retry;\n"
         "- errors during exit;\n"
         "- queries that the runtime or a library makes for itself;\n"
         "- queries that answer with an error, such as `cuPointerGetAttribute` on host memory;\n"

@@ -1,8 +1,10 @@
 #include "analyze/rules/triage.h"
 
+#include "analyze/base/table.h"
 #include "analyze/base/text.h"
 #include "analyze/model/cuda_errors.h"
 
+#include <signal.h>
 #include <string.h>
 
 bool triage_exited_well(const struct model *model)
@@ -13,6 +15,24 @@ bool triage_exited_well(const struct model *model)
 bool triage_exited_badly(const struct model *model)
 {
     return model->process->exit_ns && model->process->exit_code != 0;
+}
+
+bool triage_was_cut_short(const struct model *model)
+{
+    const struct watch *watch = &model->reader->watch;
+    if (model->failures.aborted || watch_sample(watch, SAMPLE_SIGNAL, 0)) {
+        return false;
+    }
+    const struct sample *leaving = watch_sample(watch, SAMPLE_EXIT, 0);
+    return leaving ? leaving->has_signal && (leaving->signal == SIGTERM || leaving->signal == SIGINT)
+                   : !model->process->exit_ns;
+}
+
+bool triage_went_on(const struct model *model, const struct failure *failure)
+{
+    const struct thread *thread = table_get(model->threads.by_id, failure->latest.thread);
+    bool moved_on = failure->next_work_ns || thread->last_work.id > failure->latest.id;
+    return triage_exited_well(model) || (moved_on && triage_was_cut_short(model));
 }
 
 bool triage_crashed_inside(const struct model *model, const struct call *call)

@@ -14,6 +14,12 @@ enum severity triage_severity(const struct model *model, const struct failure *f
 bool triage_exited_well(const struct model *model);
 bool triage_exited_badly(const struct model *model);
 
+/* Whether it is still running or was stopped from outside, so that its end says nothing of it. */
+bool triage_was_cut_short(const struct model *model);
+
+/* Whether the process exited well, or the failure's thread had moved on by the time it was cut short. */
+bool triage_went_on(const struct model *model, const struct failure *failure);
+
 /* Whether a fatal signal struck inside the call, and whether the process sat in it for a stall's length. */
 bool triage_crashed_inside(const struct model *model, const struct call *call);
 bool triage_stalled_inside(const struct model *model, const struct call *call);

@@ -65,6 +65,18 @@ NOT_LEGACY="1 findings use-after-free*1 copy-kind-mismatch*1 1/0"
     assert_equal "$(outcome --suppressions known.txt)" "3 unknown 1/0"
 }
 
+@test "a hang is suppressed by its rule or by the stack of the call that waits" {
+    run ! traced on_mpi mpich 2 "$BUILD/tests/gpu-mpi/shared-mpich" leave_a_rank_waiting
+    assert_equal "$(outcome)" "1 findings hang*1 0/0"
+    local line
+    for line in rule=hang function=leave_a_rank_waiting path=exchange.c; do
+        echo "$line" >known.txt
+        assert_equal "$line $(outcome --suppressions known.txt)" "$line 3 unknown 1/0"
+    done
+    echo function=MPI_Barrier >known.txt
+    assert_equal "$(outcome --suppressions known.txt)" "1 findings hang*1 0/0"
+}
+
 @test "an unknown rule or severity is refused with the nearest name" {
     assert_refused "no rule 'use-after-fre' (the nearest is 'use-after-free')" check --rule failed-call,use-after-fre
     assert_refused "the nearest is 'stale-last-error'" check --ignore stale

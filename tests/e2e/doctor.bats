@@ -98,7 +98,7 @@ NVML's reason is that the chipset is not supported for 0->1, 1->0 try: Put both 
     P2PSIM_FAIL=cuInit:34 doctor 3
     assert_contains "$(part .message)" "the toolkit's stub"
     P2PSIM_FAIL=cuInit:803 doctor 3
-    assert_contains "$(part .message)" "CUDA does not start: CUDA_ERROR_SYSTEM_DRIVER_MISMATCH (803)"
+    assert_contains "$(part .message)" "CUDA does not start: CUDA_ERROR_SYSTEM_DRIVER_MISMATCH (803); use the libcuda whose"
     echo "no library" >libcuda.so.1
     LD_LIBRARY_PATH=$PWD doctor 3
     assert_contains "$(part .message)" "there is no usable CUDA driver: $PWD/libcuda.so.1"

@@ -263,13 +263,29 @@ assert_case_a_flagged() {
     assert_findings error failed-call
 }
 
-@test "failed call: routine failures are notes only if cleared, in a process that exits with 0" {
+@test "failed call: routine failures are notes only if cleared, in a process that exits with 0 or is killed later" {
     scenario try_things_and_clear
     assert_findings note failed-call note failed-call note failed-call note failed-call
-    for name in try_things try_things_and_quit clear_bad_device; do
+    scenario try_things_until_killed
+    assert_equal "$(report '[.findings[].severity] | join(" ")')" "note note note note"
+    for name in try_things try_things_and_quit try_things_and_crash clear_bad_device; do
         scenario "$name"
         assert_equal "$(report '[.findings[].severity] | unique | join(" ")')" error
     done
+}
+
+@test "failed call: a refused query, and a smaller allocation whose clearing is not on record, are notes" {
+    scenario ask_and_settle_for_less
+    assert_findings note failed-call
+    assert_contains "$output" cudaHostGetDevicePointer
+    P2PTRACE_CUPTI=off scenario ask_and_settle_for_less static
+    assert_findings note failed-call
+    assert_contains "$output" OUT_OF_MEMORY
+}
+
+@test "failed call: a start that fails gets advice about the node" {
+    P2PSIM_FAIL=cuInit:802 scenario try_a_gpu
+    assert_contains "$(report '.findings[0].advice')" nvidia-fabricmanager
 }
 
 @test "failed call: a file that is not there is a note if the process exits with 0" {

@@ -13,7 +13,7 @@ setup() {
 
 stop_waiting() {
     [ -n "${waiting-}" ] || return 0
-    kill -KILL "$waiting"
+    kill "$waiting"
     wait "$waiting" || true
     waiting=
 }
@@ -41,6 +41,16 @@ assert_only() {
     done
 }
 
+# stall RANKS SCENARIO: returns once check warns of it, with the job still there.
+stall() {
+    P2PTRACE_STALL=1 UCX_TLS=self,sm LD_PRELOAD=$BUILD/libp2ptrace.so mpirun.mpich -launcher fork -hosts 127.0.0.1 \
+        -iface lo -n "$1" "$BUILD/tests/gpu-mpi/shared-mpich" "$2" 3>&- &
+    waiting=$!
+    until p2ptrace check 2>&1 | grep -q "stalled inside" && p2ptrace hang | grep -q all-arrived; do
+        kill -0 $waiting
+    done
+}
+
 # The lines of stream_order.c that bear one of these marks, each with its mark.
 marked() {
     grep -n -o -E "/\* ($1)\b" "$SOURCES/stream_order.c" | sed 's|:/\*||'
@@ -49,6 +59,7 @@ marked() {
 assert_stream_order() {
     P2PSIM_PENDING=2 launch 1 stream_order "$@"
     assert_equal "$status" 0
+    grep ^UPDATE <<<"$output" | sqlite3 "$(only_trace)"
     assert_equal "$(sql "SELECT name, line FROM calls WHERE depth = 0 AND result NOT IN (0, 600)")" ""
     diff <(marked 'ERROR|WARNING|NOTE') <(report '[.findings[] | select(.rule == "mpi-before-stream-sync")] |
         sort_by(.line)[] | "\(.line) \(.severity | ascii_upcase)"')
@@ -73,6 +84,13 @@ assert_stream_order() {
         launch 2 hasty_exchange $runtime
         assert_only warning mpi-before-stream-sync exchange.c SEND "ranks 0-1" "$(place_of exchange.c PRODUCE)"
     done
+}
+
+@test "stream sync: no error for a block that a collective spares" {
+    launch 2 spared_blocks
+    assert_findings error mpi-before-stream-sync note mpi-before-stream-sync
+    assert_equal "$(report '[.findings[].line] | join(" ")')" \
+        "$(line_of "$SOURCES/exchange.c" OTHER_BLOCK) $(line_of "$SOURCES/exchange.c" NO_NEIGHBOUR)"
 }
 
 @test "stream sync: an elapsed time proves its events" {
@@ -106,6 +124,13 @@ assert_stream_order() {
     assert_equal "$(sql "SELECT name FROM calls WHERE name IN ('cudaStreamSynchronize', 'MPI_Bcast')")" MPI_Bcast
     assert_equal "$(findings)" ""
     assert_contains "$(report '.not_checked[].rule')" mpi-before-stream-sync
+}
+
+@test "stream sync: quiet when the start of a capture was dropped" {
+    P2PTRACE_MAX_SIZE=1M launch 1 capture_often
+    assert_equal "$(sql "SELECT sum(name = 'cudaStreamEndCapture') - sum(name = 'cudaStreamBeginCapture')
+        FROM calls, (SELECT gap_end_ns FROM process) WHERE start_ns > gap_end_ns")" 1
+    assert_equal "$(findings)" ""
 }
 
 @test "unsupported: both MPIs crash on GPU memory" {
@@ -201,6 +226,11 @@ assert_stream_order() {
     assert_only error mpi-context-mismatch contexts.c SEND "ended inside"
 }
 
+@test "context: a stall is a warning, and explains the hang" {
+    stall 1 stall_after_change
+    assert_only warning mpi-context-mismatch contexts.c SEND "on device 1" cuEventRecord
+}
+
 @test "context: a thread with none" {
     launch 1 thread_without_context
     assert_only error mpi-context-mismatch contexts.c SEND "no CUDA context" "call cudaSetDevice on this thread"
@@ -252,6 +282,18 @@ with_own_gpus() {
 @test "ipc: a note when the transfer works all the same" {
     with_own_gpus share_plain
     assert_only note ipc-failed ipc.c RECEIVE "found another way: the peer's GPU is hidden"
+}
+
+@test "ipc: still a note when the job is killed inside a later transfer" {
+    launch 2 killed_while_coping
+    assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'MPI_Send' AND end_ns IS NULL")" 1
+    assert_equal "$(report '.findings[].severity' --rule ipc-failed)" note
+}
+
+@test "ipc: a stall is a warning, and explains the hang" {
+    stall 2 stall_on_pool
+    assert_findings warning ipc-failed
+    assert_contains "$output" "is from a pool"
 }
 
 @test "ipc: memory from a pool, or a mapped range" {

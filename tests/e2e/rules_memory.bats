@@ -56,6 +56,16 @@ on_both_levels() {
         error:out-of-bounds:OTHER_FAULT error:failed-call:MADE_TO_FAIL
 }
 
+@test "use-after-free: quiet when an address changes hands while an allocation is under way" {
+    mkfifo gate
+    P2PSIM_BLOCK=cuMemAllocFromPoolAsync:gate on_both_levels address_changes_hands assert_memory_findings
+}
+
+@test "NCCL's own memory needs no peer access" {
+    trace_memory copy_nccl_memory
+    assert_memory_findings
+}
+
 @test "out-of-bounds: copies, fills, rows, a pointer past the end, and the last of adjacent mappings" {
     on_both_levels overrun assert_overrun
 }
@@ -122,6 +132,11 @@ assert_mixed_devices() {
 @test "handle-wrong-context: two contexts on one device, and one that has ended" {
     trace_memory two_contexts
     assert_two_contexts
+}
+
+@test "handle-wrong-context: an event from before a reset" {
+    P2PSIM_FAIL=cuEventRecord:709:2 on_both_levels record_after_reset assert_memory_findings \
+        error:handle-wrong-context:RESET_EVENT
 }
 
 @test "handle-wrong-context: quiet for waiting on another GPU's event, and for a destroyed stream" {

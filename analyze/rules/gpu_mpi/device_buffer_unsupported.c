@@ -91,6 +91,11 @@ static void check(const struct inquiry *inquiry)
     }
 }
 
+static void conclude(const struct inquiry *inquiry)
+{
+    claim_stall(inquiry, *(struct finding **)inquiry->job_state);
+}
+
 const struct rule device_buffer_unsupported_rule = {
     .name = "device-buffer-unsupported",
     .summary = "GPU memory reaches an MPI that says it has no CUDA support",
@@ -113,4 +118,5 @@ const struct rule device_buffer_unsupported_rule = {
     .per_job = {sizeof(struct finding *)},
     .observe = observe,
     .check = check,
+    .conclude = conclude,
 };

@@ -108,20 +108,52 @@ static void catch_up(struct hazards *hazards, const struct streams *streams, con
     hazards->indexed = now->id;
 }
 
+static bool covers(uint64_t address, int64_t bytes, const struct buffer *inner)
+{
+    return inner->address >= address && inner->address - address + (uint64_t)inner->bytes <= (uint64_t)bytes;
+}
+
+/* In place, a gather leaves the rank's own block alone, and an all-gather only reads it. */
+static bool spares_own_block(const struct call *posted, const struct buffer *theirs)
+{
+    const struct buffer *source = call_buffer(posted, "sendbuf");
+    return source && source->kind == MEMORY_IN_PLACE && strstr(posted->site->name, "ather") &&
+           (theirs->access == ACCESS_READ || !strstr(posted->site->name, "llgather"));
+}
+
+/* False if a copy, a fill or an NCCL operation cannot clash with the MPI call. */
+static bool judge_ranges(const struct model *model, const struct use *use, const struct call *posted,
+                         const struct buffer *buffer, enum severity *severity)
+{
+    if (!footprints_may_clash(use->buffer, buffer)) {
+        return false;
+    }
+    /* The block of a neighbour that does not exist is not touched, even if it is the first or the last. */
+    bool skips_unknown_block = call_has_class(posted, CLASS_NEIGHBOR);
+    if (spares_own_block(posted, use->buffer)) {
+        const struct comm *comm = comms_of_call(&model->comms, posted);
+        skips_unknown_block = !comm || comm->size <= 0 || !footprint_is_dense(posted, buffer) ||
+                              strstr(posted->site->name, "atherv");
+        int64_t block = skips_unknown_block ? 0 : buffer->bytes / comm->size;
+        if (block && covers(buffer->address + (uint64_t)block * (uint64_t)comm->rank, block, use->buffer)) {
+            return false;
+        }
+    }
+    bool is_proved = footprints_share_a_byte(&use->call, use->buffer, posted, buffer) &&
+                     (!skips_unknown_block || covers(use->buffer->address, use->buffer->bytes, buffer));
+    *severity = is_proved ? SEVERITY_ERROR : SEVERITY_NOTE;
+    return true;
+}
+
 /* False if the two cannot clash. */
-static bool judge(const struct use *use, const struct call *posted, const struct buffer *buffer,
-                  bool is_whole, enum severity *severity)
+static bool judge(const struct model *model, const struct use *use, const struct call *posted,
+                  const struct buffer *buffer, bool is_whole, enum severity *severity)
 {
     if (use->work->kind == WORK_KERNEL) {
         *severity = is_whole ? SEVERITY_WARNING : SEVERITY_NOTE;
         return !use->is_const || buffer->access != ACCESS_READ;
     }
-    if (!footprints_may_clash(use->buffer, buffer)) {
-        return false;
-    }
-    *severity =
-        footprints_share_a_byte(&use->call, use->buffer, posted, buffer) ? SEVERITY_ERROR : SEVERITY_NOTE;
-    return true;
+    return judge_ranges(model, use, posted, buffer, severity);
 }
 
 static bool may_be_over(const struct model *model, const struct use *use, const struct call *now)
@@ -139,6 +171,9 @@ struct hazard hazards_find(struct hazards *hazards, const struct model *model, c
     if (!uses || uses->length == 0) {
         return gravest;
     }
+    /* A pool hands memory out again only behind the work that its last owner had queued. */
+    const struct allocation *allocation = memory_find(&model->memory, buffer->address);
+    int64_t since = allocation ? allocation->made.id : 0;
     bool is_whole = buffer->address == buffer->allocation && buffer->bytes >= buffer->allocation_bytes &&
                     footprint_is_dense(posted, buffer);
     for (GList *link = uses->head; link && gravest.severity < SEVERITY_ERROR;) {
@@ -149,7 +184,7 @@ struct hazard hazards_find(struct hazards *hazards, const struct model *model, c
         if (may_be_over(model, use, now)) {
             g_queue_delete_link(uses, own);
             free_use(use);
-        } else if (judge(use, posted, buffer, is_whole, &severity) &&
+        } else if (use->call.id > since && judge(model, use, posted, buffer, is_whole, &severity) &&
                    (!gravest.work || severity > gravest.severity)) {
             gravest = (struct hazard){severity, use->work, &use->call, use->buffer};
         }

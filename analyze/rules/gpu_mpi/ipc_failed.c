@@ -105,7 +105,7 @@ static void explain(const struct inquiry *inquiry, const struct library *library
     const struct transfers *transfers = &library->transfers;
     const struct call *setback = &transfers->setback;
     const char *inside = transfers->around.site ? transfers->around.site->name : name;
-    bool recovered = !victim && transfers->worked_ns >= setback->start_ns;
+    bool recovered = !victim && (transfers->recovered || transfers->worked_ns >= setback->start_ns);
     g_free(job->failure);
     job->failure =
         g_strdup_printf("CUDA IPC failed inside %s%s", inside, recovered ? ", which found another way" : "");
@@ -171,6 +171,7 @@ static void conclude(const struct inquiry *inquiry)
     if (!job->only) {
         return;
     }
+    claim_stall(inquiry, job->only);
     if (job->only->severity == SEVERITY_ERROR) {
         overrule_causes(inquiry, job->echoes);
     }
@@ -206,7 +207,7 @@ const struct rule ipc_failed_rule = {
         "\n"
         "Severity: error if the MPI or NCCL call then fails or ends the process, or if the next transfer\n"
         "of GPU memory fails or crashes. Warning if that stalls or never returns. A note when the\n"
-        "transfer works all the same, usually more slowly.\n"
+        "transfer works all the same, usually more slowly, even if the job is later killed inside another.\n"
         "\n"
         "Stays quiet for the program's own IPC calls, which are left to `failed-call`, and for a failure\n"
         "to close a handle.\n",

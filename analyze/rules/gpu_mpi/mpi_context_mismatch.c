@@ -48,14 +48,6 @@ static void adopt(struct state *state, const struct call *mpi, const struct payl
     state->destroyed.site = NULL;
 }
 
-static bool destroys(const struct call *call, const struct state *state)
-{
-    if (call_is(call, "cuCtxDestroy")) {
-        return call_handle(call, "ctx") == state->context;
-    }
-    return call_int(call, "dev", call->payload->device) == state->device;
-}
-
 /* UCX finds out with these whether the thread has a context yet. */
 static bool is_context_error(const struct call *call)
 {
@@ -97,7 +89,7 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
         }
     } else if (call->depth == 0) {
         if (state->context && !state->destroyed.site && call_ends_context(call) && call_succeeded(call) &&
-            destroys(call, state)) {
+            devices_ended_context(&model->devices, call) == state->context) {
             state->destroyed = *call;
         }
     } else if (state->start.site && model_is_gpu_request(model, call) && outermost_call(model, call)->site) {
@@ -170,10 +162,12 @@ static void check(const struct inquiry *inquiry)
     }
 }
 
-/* A context that MPI left idle is no stray one. */
 static void conclude(const struct inquiry *inquiry)
 {
-    overrule_causes(inquiry, ((const struct job *)inquiry->job_state)->abandoned);
+    const struct job *job = inquiry->job_state;
+    /* A context that MPI left idle is no stray one. */
+    overrule_causes(inquiry, job->abandoned);
+    claim_stall(inquiry, job->only);
 }
 
 const struct rule mpi_context_mismatch_rule = {

@@ -2,6 +2,7 @@
 
 #include "analyze/base/table.h"
 #include "analyze/base/text.h"
+#include "analyze/hang/hang.h"
 
 const struct buffer *call_device_buffer(const struct call *call)
 {
@@ -107,6 +108,7 @@ void transfers_add_setback(struct transfers *transfers, const struct model *mode
     const struct call *around = inner->depth > 0 ? outermost_call(model, inner) : &(struct call){0};
     bool has_cause = transfers->around.site && transfers->around.id != around->id &&
                      failed_in_transport(&transfers->around);
+    transfers->recovered |= transfers->setbacks > 0 && transfers->worked_ns >= transfers->setback.start_ns;
     transfers->setbacks++;
     if (!has_cause) {
         transfers->setback = *inner;
@@ -147,6 +149,9 @@ struct outcome transfers_outcome(const struct transfers *transfers, const struct
     }
     if (call_broke_down(model, victim)) {
         return (struct outcome){SEVERITY_ERROR, victim};
+    }
+    if (transfers->recovered && triage_was_cut_short(model)) {
+        return (struct outcome){SEVERITY_NOTE, NULL};
     }
     /* The library may have found another way, and be waiting for a rank that is late. */
     if (triage_stalled_inside(model, victim)) {
@@ -189,6 +194,13 @@ void claim_consequences(const struct model *model, struct finding *finding, cons
         if (follows && !failure->finding) {
             failure->finding = finding;
         }
+    }
+}
+
+void claim_stall(const struct inquiry *inquiry, struct finding *finding)
+{
+    if (finding && finding->severity == SEVERITY_WARNING && inquiry->hang->verdict == HANG_ALL_ARRIVED) {
+        finding->explains_end = true;
     }
 }
 

@@ -16,6 +16,7 @@ struct transfers {
     struct call setback; /* a CUDA call that failed inside the library */
     struct call around;  /* the call that it was made inside; none on a thread of the library's own */
     int64_t setbacks;
+    bool recovered; /* a transfer worked after an earlier setback */
 };
 
 /* Takes the calls at depth 0 of one of the two libraries, from a rule's observer. */
@@ -51,6 +52,9 @@ struct finding *flag_once(const struct inquiry *inquiry, struct finding **only, 
 
 /* Gives an error the victim's failure or end, and the failures of transfers after it. */
 void claim_consequences(const struct model *model, struct finding *finding, const struct call *victim);
+
+/* In conclude: a warning, if there is one, explains a hang in which no rank is late. */
+void claim_stall(const struct inquiry *inquiry, struct finding *finding);
 
 /* As inquiry_overrule, for a set of the causes of quotes. */
 void overrule_causes(const struct inquiry *inquiry, GHashTable *causes);

@@ -68,10 +68,10 @@ static void learn_function(struct state *state, const struct call *call)
     }
 }
 
-static void learn(struct state *state, const struct call *call)
+static void learn(struct state *state, const struct model *model, const struct call *call)
 {
-    if (call_has_class(call, CLASS_SELECT) && call_ends_context(call)) {
-        uint64_t context = call->site->api == API_RUNTIME ? context_of(call) : call_handle(call, "ctx");
+    if (call_ends_context(call) && model_is_gpu_request(model, call)) {
+        uint64_t context = devices_ended_context(&model->devices, call);
         table_set(state->endings, (int64_t)context, g_memdup2(call, sizeof *call));
     } else if (call->site->classes == 0 && g_str_has_prefix(call->site->name, "cuModuleLoad")) {
         table_set(state->modules, (int64_t)call_handle(call, "module"), g_memdup2(call, sizeof *call));
@@ -169,7 +169,7 @@ static bool may_have_met_bad_handle(const struct call *call)
 static void observe(const struct inquiry *inquiry, const struct call *call)
 {
     if (call_is_cuda(call) && call_succeeded(call)) {
-        learn(inquiry->process_state, call);
+        learn(inquiry->process_state, inquiry->model, call);
     } else if (call->depth == 0 && may_have_met_bad_handle(call)) {
         struct clash clash = {
             .suspect = {.call = *call, .severity = SEVERITY_ERROR, .needs_crash = !call->finished},

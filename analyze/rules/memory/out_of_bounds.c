@@ -27,10 +27,9 @@ static uint64_t excess_of(const struct overrun *overrun)
     return end - MIN(end, overrun->limit);
 }
 
-/* One that has not returned is on another thread, and its address may still be someone else's. */
 static bool is_live(const struct allocation *allocation, const struct call *call)
 {
-    return allocation && !allocation->freed.site && allocation->made.end_ns <= call->start_ns &&
+    return allocation && !allocation->freed.site &&
            (!allocation->made.superseded_ns || allocation->made.superseded_ns > call->start_ns);
 }
 

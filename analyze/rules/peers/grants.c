@@ -96,6 +96,10 @@ static uint64_t pool_devices(const struct grants *grants, const struct call *mad
 static bool may_reach(const struct grants *grants, const struct model *model, int device, int owner,
                       const struct allocation *allocation)
 {
+    /* ncclMemAlloc gives access to every GPU that can have it. */
+    if (allocation->made.site->api == API_NCCL) {
+        return true;
+    }
     switch (allocation->source) {
     case ALLOCATION_PLAIN:
         return peers_link(&model->peers, device, owner).enabled || (grants->importers & bit_of(device));

@@ -198,8 +198,8 @@ const struct rule peer_access_missing_rule = {
         "\n"
         "It cannot see pointers that a kernel reads from memory, nor the arguments of a graph's kernels.\n"
         "\n"
-        "Stays quiet for copies, for managed and pinned memory and another process's, for captured\n"
-        "launches, and where a grant may be among dropped calls.\n",
+        "Stays quiet for copies; for managed and pinned memory, `ncclMemAlloc`'s and another process's;\n"
+        "for captured launches; and where a grant may be among dropped calls.\n",
     .layers = LAYER_DRIVER | LAYER_KERNEL_ARGUMENTS,
     .per_process = {sizeof(struct trespasses), init, clear},
     .observe = observe,

@@ -5,7 +5,7 @@ static bool may_have_coped(const struct model *model, const struct failure *fail
 {
     bool unknown = triage_reaction_unknown(model, failure);
     bool cleared = failure->cleared.site || failure->call.site->api == API_DRIVER || unknown;
-    bool went_on = failure->next_work_ns || unknown || triage_exited_well(model);
+    bool went_on = failure->next_work_ns || unknown || triage_went_on(model, failure);
     return cleared && went_on;
 }
 

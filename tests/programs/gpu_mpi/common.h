@@ -8,6 +8,7 @@
 #include <cuda_runtime.h>
 #include <mpi.h>
 #include <stddef.h>
+#include <unistd.h>
 
 enum {
     BYTES = 256
@@ -24,6 +25,21 @@ static inline int start_mpi(void)
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     return rank;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the type */
+static inline void never_return(MPI_Comm *comm __attribute__((unused)), int *error __attribute__((unused)),
+                                ...)
+{
+    pause();
+}
+
+/* As a library does that loses an error, and waits for what can no longer come. */
+static inline void stall_on_errors(void)
+{
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    MPI_Comm_create_errhandler(never_return, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
 }
 
 static inline char *device_memory(void)

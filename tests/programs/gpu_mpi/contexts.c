@@ -69,6 +69,15 @@ SCENARIO(device_changed)
     return MPI_Finalize();
 }
 
+SCENARIO(stall_after_change)
+{
+    start_on_device(0);
+    stall_on_errors();
+    send_to_self(device_memory());
+    cudaSetDevice(1);
+    return send_to_self(device_memory());
+}
+
 SCENARIO(device_reset)
 {
     start_on_device(0);

@@ -84,3 +84,50 @@ SCENARIO(wait_in_the_gap)
     MPI_READS(data, BYTES);
     return MPI_Finalize();
 }
+
+SCENARIO(capture_often)
+{
+    start_mpi();
+    char *data = device_memory();
+    for (int round = 0; round < 40; round++) {
+        cudaStreamBeginCapture(NULL, cudaStreamCaptureModeRelaxed);
+        for (int i = 0; i < 1000; i++) {
+            cudaMemsetAsync(data, i, 1, NULL);
+        }
+        cudaStreamEndCapture(NULL, &(cudaGraph_t){NULL});
+        MPI_READS(data, BYTES);
+    }
+    return MPI_Finalize();
+}
+
+SCENARIO(leave_a_rank_waiting)
+{
+    if (start_mpi() == 1) {
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        return 1;
+    }
+    return MPI_Sendrecv(NULL, 0, MPI_BYTE, 1, 0, NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Two ranks in a line. Each pending copy or fill is of one half of the buffer. */
+SCENARIO(spared_blocks)
+{
+    enum {
+        HALF = BYTES / 2
+    };
+    int rank = start_mpi();
+    cudaSetDevice(rank);
+    char *data = managed_memory();
+    char *own = rank ? data + HALF : data;
+    char *others = rank ? data : data + HALF;
+    cudaMemcpyAsync(device_memory(), own, HALF, cudaMemcpyDefault, NULL);
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, data, HALF, MPI_BYTE, MPI_COMM_WORLD);
+    cudaMemcpyAsync(device_memory(), others, HALF, cudaMemcpyDefault, NULL);
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, data, HALF, MPI_BYTE, MPI_COMM_WORLD); /* OTHER_BLOCK */
+    cudaDeviceSynchronize();
+    MPI_Comm line = MPI_COMM_NULL;
+    MPI_Cart_create(MPI_COMM_WORLD, 1, (int[]){2}, (int[]){0}, 0, &line);
+    cudaMemsetAsync(own, 0, HALF, NULL);
+    MPI_Neighbor_alltoall(pinned_memory(), HALF, MPI_BYTE, data, HALF, MPI_BYTE, line); /* NO_NEIGHBOUR */
+    return MPI_Finalize();
+}

@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 #include <nccl.h>
+#include <signal.h>
 #include <stdlib.h>
 
 static char *pool_memory(void)
@@ -60,6 +61,30 @@ SCENARIO(share_pool)
 SCENARIO(share_mapped)
 {
     return transfer(mapped_memory);
+}
+
+SCENARIO(stall_on_pool)
+{
+    int rank = start_mpi();
+    cudaSetDevice(rank);
+    staging.ipc = IPC_NEEDED;
+    stall_on_errors();
+    return rank == 0 ? MPI_Send(pool_memory(), BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD)
+                     : MPI_Recv(device_memory(), BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* The launcher kills rank 0 inside its second send. */
+SCENARIO(killed_while_coping)
+{
+    staging.ipc = IPC_TRIED;
+    if (start_mpi() == 1) {
+        MPI_Recv(device_memory(), BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        return raise(SIGKILL);
+    }
+    for (const char *data = pool_memory();;) {
+        MPI_Send(data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    }
 }
 
 SCENARIO(share_in_nccl)

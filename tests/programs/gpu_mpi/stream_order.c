@@ -5,6 +5,8 @@
 #include <nccl.h>
 #include <p2psim.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 P2PSIM_NAMED_KERNEL(update, "_Z6updatePcPKc", sizeof(char *), sizeof(char *))
 {
@@ -210,16 +212,45 @@ static void other_proofs(void)
     UPDATE(stream, data, NULL);
     cudaLaunchHostFunc(stream, do_nothing, NULL);
     MPI_READS(data, BYTES); /* QUIET */
-    cudaStream_t brief = NULL;
-    cudaStreamCreate(&brief);
-    UPDATE(brief, data, NULL);
-    cudaStreamDestroy(brief);
-    cudaStreamCreate(&brief);
-    cudaStreamSynchronize(NULL);
-    MPI_READS(data, BYTES); /* QUIET */
     UPDATE(stream, data, NULL);
     cudaFree(NULL);
     MPI_READS(data, BYTES); /* WARNING */
+}
+
+/* A new stream gets the handle of one that left work. The simulator reuses none, so the test edits the trace.
+ */
+static cudaStream_t reused_handle(void)
+{
+    cudaStream_t old = NULL;
+    cudaStream_t new = NULL;
+    cudaStreamCreate(&old);
+    UPDATE(old, data, NULL);
+    cudaStreamDestroy(old);
+    cudaStreamCreateWithFlags(&new, cudaStreamNonBlocking);
+    printf("UPDATE payload SET args = replace(args, '%p', '%p');\n", (void *)new, (void *)old);
+    return new;
+}
+
+static void reuse(void)
+{
+    reused_handle();
+    cudaStreamSynchronize(NULL);
+    MPI_READS(data, BYTES); /* QUIET: the old stream took turns */
+    cudaStreamSynchronize(reused_handle());
+    MPI_READS(data, BYTES); /* QUIET */
+    reused_handle();
+    MPI_READS(data, BYTES); /* WARNING */
+    void *old = NULL;
+    void *new = NULL;
+    cudaMallocAsync(&old, BYTES, stream);
+    cudaMemsetAsync(old, 0, BYTES, stream);
+    cudaFreeAsync(old, stream);
+    cudaMallocAsync(&new, BYTES, second);
+    if (new != old) {
+        abort();
+    }
+    cudaStreamSynchronize(second);
+    MPI_WRITES(new, BYTES); /* QUIET: that fill was of another allocation */
 }
 
 static void captures(void)
@@ -263,6 +294,27 @@ static void two_devices(void)
     MPI_READS(far, BYTES); /* QUIET */
 }
 
+static char *busy_on_other_device(char **spare)
+{
+    cudaSetDevice(1);
+    char *far = device_memory();
+    *spare = device_memory();
+    UPDATE(NULL, far, NULL);
+    cudaSetDevice(0);
+    return far;
+}
+
+static void waits_by_pointer(void)
+{
+    char *spare = NULL;
+    char *far = busy_on_other_device(&spare);
+    cudaMemcpy(pageable, spare, 1, cudaMemcpyDeviceToHost);
+    MPI_READS(far, BYTES); /* QUIET */
+    far = busy_on_other_device(&spare);
+    cudaFree(spare);
+    MPI_READS(far, BYTES); /* QUIET */
+}
+
 static void persistent_requests(void)
 {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -284,14 +336,28 @@ static void nccl(void)
     MPI_READS(other, BYTES); /* QUIET */
     MPI_READS(data, BYTES);  /* ERROR */
     cudaStreamSynchronize(stream);
+    ncclAllReduce(other, data, BYTES, ncclInt8, ncclSum, comm, stream);
     ncclCommDestroy(comm);
+    MPI_READS(data, BYTES); /* QUIET: that waits */
 }
 
 SCENARIO(stream_order)
 {
-    void (*const parts[])(void) = {copies_and_fills, copies_that_wait,    strides, kernels,      events,
-                                   queries,          default_streams,     threads, other_proofs, captures,
-                                   two_devices,      persistent_requests, nccl};
+    void (*const parts[])(void) = {copies_and_fills,
+                                   copies_that_wait,
+                                   strides,
+                                   kernels,
+                                   events,
+                                   queries,
+                                   default_streams,
+                                   threads,
+                                   other_proofs,
+                                   captures,
+                                   two_devices,
+                                   waits_by_pointer,
+                                   reuse,
+                                   persistent_requests,
+                                   nccl};
     set_up();
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         parts[i]();

@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <nccl.h>
 #include <p2psim.h>
+#include <pthread.h>
 
 static char host[BYTES];
 
@@ -67,6 +68,47 @@ SCENARIO(share_handles)
     MUST(LAUNCH(second.function, second.stream));
     MUST(cudaStreamDestroy(first.stream));
     LAUNCH(second.function, first.stream); /* DESTROYED_STREAM */
+    return 0;
+}
+
+SCENARIO(record_after_reset)
+{
+    struct handles old = handles_on(0);
+    MUST(cudaDeviceReset());
+    cudaEventRecord(old.event, NULL); /* RESET_EVENT */
+    return 0;
+}
+
+static void *allocate_slowly(void *memory)
+{
+    cudaMemPool_t pool = NULL;
+    MUST(cudaDeviceGetDefaultMemPool(&pool, 0));
+    MUST(cudaMallocFromPoolAsync(memory, BYTES, pool, NULL));
+    return NULL;
+}
+
+/* The other thread's allocation waits at the FIFO, while this one has the address and gives it back. */
+SCENARIO(address_changes_hands)
+{
+    void *slow = NULL;
+    void *quick = NULL;
+    pthread_t thread;
+    MUST(pthread_create(&thread, NULL, allocate_slowly, &slow));
+    FILE *gate = fopen("gate", "w");
+    MUST(cudaMallocAsync(&quick, BYTES, NULL));
+    MUST(cudaFreeAsync(quick, NULL));
+    MUST(!gate || fclose(gate) || pthread_join(thread, NULL) || slow != quick);
+    MUST(cudaMemsetAsync(slow, 0, BYTES, NULL));
+    return 0;
+}
+
+SCENARIO(copy_nccl_memory)
+{
+    void *shared = NULL;
+    MUST(cudaSetDevice(0));
+    MUST(ncclMemAlloc(&shared, BYTES));
+    MUST(cudaSetDevice(1));
+    MUST(cudaMemcpy(on_gpu(BYTES), shared, BYTES, cudaMemcpyDeviceToDevice));
     return 0;
 }
 

@@ -168,6 +168,29 @@ SCENARIO(try_things_and_quit)
     return try_things_and_clear() + 1;
 }
 
+SCENARIO(try_things_until_killed)
+{
+    try_things_and_clear();
+    cudaDeviceSynchronize();
+    return raise(SIGKILL);
+}
+
+SCENARIO(try_things_and_crash)
+{
+    try_things_and_clear();
+    cudaDeviceSynchronize();
+    abort();
+}
+
+SCENARIO(ask_and_settle_for_less)
+{
+    static char host[8];
+    cudaHostGetDevicePointer(&memory, host, 0);
+    cudaMalloc(&memory, TOO_MUCH);
+    cudaGetLastError();
+    return (int)cudaMalloc(&memory, 8);
+}
+
 SCENARIO(clear_bad_device)
 {
     bad_device();
