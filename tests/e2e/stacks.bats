@@ -12,15 +12,32 @@ raw_sql() {
     sqlite3 p2ptrace-out/*/*.db "$1"
 }
 
+assert_stacks_as_expected() {
+    raw_sql "SELECT group_concat(offset) FROM (SELECT * FROM frames WHERE level > 0 ORDER BY call, level) GROUP BY call" >recorded
+    assert_equal "$(wc -l <expected)" "$1"
+    diff recorded expected
+}
+
 @test "every stack is exact under recursion, alloca, realignment, signals and threads" {
     local variant
     for variant in shared unoptimised; do
         rm -rf p2ptrace-out
         traced "$BUILD/tests/recorder-$variant" stacks >expected
-        raw_sql "SELECT group_concat(offset) FROM (SELECT * FROM frames WHERE level > 0 ORDER BY call, level) GROUP BY call" >recorded
-        assert_equal "$(wc -l <expected)" 328
-        diff recorded expected
+        assert_stacks_as_expected 328
         assert_equal "$(raw_sql "SELECT count(*) FROM site WHERE NOT stack_complete")" 1
+    done
+}
+
+@test "a cached stack is not taken for one that differs in an outer frame, past a signal or a reloaded library" {
+    local variant
+    for variant in shared unoptimised; do
+        rm -rf p2ptrace-out
+        traced "$BUILD/tests/recorder-$variant" near_misses "$BUILD"/tests/recorder-reloaded-{a,b,a}.so >expected 2>places
+        assert_stacks_as_expected 288
+        assert_equal "$(sort -u expected | wc -l)" 48
+        assert_equal "$(raw_sql "SELECT substr(module, -4) FROM frames WHERE level = 1 AND module LIKE '%reloaded%'
+            ORDER BY call" | uniq -c | xargs)" "32 a.so 32 b.so 32 a.so"
+        [ "$(uniq places | wc -l)" = 1 ] || skip "the loader chose another address for each library"
     done
 }
 

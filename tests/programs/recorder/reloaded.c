@@ -6,9 +6,17 @@
 #endif
 
 void reloaded_run(void);
+void reloaded_call(void (*function)(int));
 
 void reloaded_run(void)
 {
     int versions[FRAME_INTS];
     cuDriverGetVersion(versions);
+}
+
+void reloaded_call(void (*function)(int))
+{
+    int room[FRAME_INTS];
+    function(0);
+    __asm__ volatile("" : : "r"(room) : "memory");
 }

@@ -131,3 +131,52 @@ SCENARIO(reloads)
         OK(dlclose(library));
     }
 }
+
+/* Frames of one size, so all paths of one length end at the same stack pointer. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+FRAME static void follow(unsigned path, void (*end)(int))
+{
+    if (path == 1) {
+        end(0);
+        STAY(1);
+    } else if (path % 2 == 0) {
+        follow(path / 2, end);
+        STAY(2);
+    } else {
+        follow(path / 2, end);
+        STAY(3);
+    }
+}
+
+static void interrupt(int unused)
+{
+    OK(raise(SIGUSR1));
+    STAY(unused);
+}
+
+static void (*library_call)(void (*function)(int));
+
+static void through_library(int unused)
+{
+    library_call(leaf);
+    STAY(unused);
+}
+
+/* Each stack comes twice running, so that the cache holds it, and then gives way to one that is nearly it. */
+SCENARIO(near_misses)
+{
+    OK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle}, NULL));
+    void (*const ends[])(int) = {leaf, interrupt, through_library};
+    for (; *arguments != NULL; arguments++) {
+        void *library = dlopen(*arguments, RTLD_NOW);
+        REQUIRE(library != NULL);
+        library_call = (void (*)(void (*)(int)))dlsym(library, "reloaded_call");
+        fprintf(stderr, "%p\n", (void *)library_call);
+        for (size_t end = 0; end < sizeof ends / sizeof *ends; end++) {
+            for (unsigned turn = 0; turn < 32; turn++) {
+                follow(16 + turn / 2, ends[end]);
+            }
+        }
+        OK(dlclose(library));
+    }
+}
