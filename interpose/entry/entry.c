@@ -12,6 +12,7 @@
 #include "interpose/recorder/guard.h"
 #include "interpose/recorder/record.h"
 #include "interpose/recorder/recording.h"
+#include "interpose/recorder/shortcuts.h"
 
 #include <dlfcn.h>
 
@@ -153,33 +154,43 @@ __attribute__((noinline)) static void *first_call(uint32_t code, void *target, u
     return target;
 }
 
-static void begin(const struct origin *origin, struct entry_frame *frame,
-                  const struct frame_registers *caller)
+static const struct call *begin(const struct origin *origin, struct entry_frame *frame,
+                                const struct frame_registers *caller)
 {
-    if (origin != NULL) {
-        const struct call *call = record_begin(origin, frame, SOURCE_FRAME, caller);
-        frame->token = call == NULL ? 0 : call->token;
+    const struct call *call = origin == NULL ? NULL : record_begin(origin, frame, SOURCE_FRAME, caller);
+    if (call != NULL) {
+        frame->token = call->token;
         frame->stack_words = origin->signature->stack_words;
     }
+    return call;
 }
 
 /* The bindings and MPI itself call the same symbols as the program. */
-static void begin_mpi(uint32_t code, const struct origin *origin, struct entry_frame *frame)
+static void begin_mpi(uint32_t stub, uint32_t code, void *target, const struct origin *origin,
+                      struct entry_frame *frame)
 {
     struct frame_registers caller = arch_entry_caller(frame);
     uint32_t admitted = admission_begin(code, origin, frame, &caller);
-    if (admitted != 0) {
+    if (admitted == code && (origin->signature->row->classes & CLASS_POLL) != 0) {
+        const struct arrival arrival = shortcuts_note_arrival(stub, target, frame);
+        const struct call *call = begin(origin, frame, &caller);
+        if (call != NULL) {
+            shortcuts_add(&arrival, frame, call);
+        }
+    } else if (admitted != 0) {
         begin(admitted == code ? origin : entry_origin(admitted), frame, &caller);
     }
 }
 
-void *entry_begin(uint32_t code, struct entry_frame *frame)
+/* Neither this nor end_in_full is inlined, so that a shortcut does not pay for their frames. */
+__attribute__((noinline)) static void *begin_in_full(uint32_t stub, struct entry_frame *frame)
 {
     struct guard guard = guard_enter();
     void *target = NULL;
-    if (code & CODE_POOLED) {
-        target = pool_bindings[code & ~(uint32_t)CODE_POOLED].target;
-        code = pool_bindings[code & ~(uint32_t)CODE_POOLED].code;
+    uint32_t code = stub;
+    if (stub & CODE_POOLED) {
+        target = pool_bindings[stub & ~(uint32_t)CODE_POOLED].target;
+        code = pool_bindings[stub & ~(uint32_t)CODE_POOLED].code;
     }
     struct entry *entry = (struct entry *)map_get(&entries, code);
     target = target != NULL ? target : bound_target(entry, frame->return_address);
@@ -193,7 +204,7 @@ void *entry_begin(uint32_t code, struct entry_frame *frame)
             recording_count_missed_call();
         }
     } else if (code_is_mpi(code)) {
-        begin_mpi(code, target == NULL ? NULL : origin_of(entry), frame);
+        begin_mpi(stub, code, target, target == NULL ? NULL : origin_of(entry), frame);
     } else if (target != NULL) {
         const struct frame_registers caller = arch_entry_caller(frame);
         begin(origin_of(entry), frame, &caller);
@@ -202,7 +213,13 @@ void *entry_begin(uint32_t code, struct entry_frame *frame)
     return target != NULL ? target : (void *)absent_function;
 }
 
-void entry_end(uint64_t token, int result)
+void *entry_begin(uint32_t code, struct entry_frame *frame)
+{
+    void *target = shortcuts_begin(code, frame);
+    return target != NULL ? target : begin_in_full(code, frame);
+}
+
+__attribute__((noinline)) static void end_in_full(uint64_t token, int result)
 {
     struct guard guard = guard_enter();
     if (token & ADMISSION_TOKEN) {
@@ -211,4 +228,11 @@ void entry_end(uint64_t token, int result)
         record_end(token, result, NULL);
     }
     guard_leave(guard);
+}
+
+void entry_end(uint64_t token, int result)
+{
+    if (!shortcuts_end(token, result)) {
+        end_in_full(token, result);
+    }
 }

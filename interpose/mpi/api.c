@@ -64,6 +64,31 @@ static bool prepare(void *target)
     return state == PREPARED;
 }
 
+static const int *found_by(const struct call *poll)
+{
+    return (const int *)*plan_argument(
+        poll, plan_index(poll, plan_has(poll, ROLE_FLAG) ? ROLE_FLAG : ROLE_OUTCOUNT));
+}
+
+static const int *outline_poll(const struct call *call, struct address_range *input)
+{
+    if (!plan_has(call, ROLE_REQUESTS)) {
+        return found_by(call);
+    }
+    const struct request_list list = requests_of(call);
+    /* A workspace is made anew for each call. */
+    if (call->memo != 0 || list.length == 0 || list.length != list.recorded ||
+        list.handles[0] == JOURNAL_ABSENT) {
+        return NULL;
+    }
+    size_t index = plan_index(call, ROLE_REQUESTS);
+    if (plan_has(call, ROLE_COUNT) || call->signature->values[index].passing != PASS_VALUE) {
+        *input =
+            (struct address_range){*plan_argument(call, index), list.length * abi.constants[HANDLE_BYTES]};
+    }
+    return found_by(call);
+}
+
 static enum outcome judge(const struct call *call, int result)
 {
     if (result != 0) {
@@ -72,8 +97,7 @@ static enum outcome judge(const struct call *call, int result)
     if (!plan_is(call, CLASS_POLL)) {
         return OUTCOME_SUCCESS;
     }
-    const int *found = (const int *)*plan_argument(
-        call, plan_index(call, plan_has(call, ROLE_FLAG) ? ROLE_FLAG : ROLE_OUTCOUNT));
+    const int *found = found_by(call);
     if (found != NULL && *found == 0) {
         return OUTCOME_FRUITLESS;
     }
@@ -132,4 +156,5 @@ const struct api mpi_api = {
     .conclude = conclude,
     .abandon = abandon,
     .judge = judge,
+    .outline_poll = outline_poll,
 };

@@ -5,6 +5,7 @@
 #include "interpose/mpi/behaviours.h"
 #include "interpose/mpi/gaps.h"
 #include "interpose/recorder/effects.h"
+#include "interpose/recorder/shortcuts.h"
 
 enum {
     MOST_REQUESTS = 32768, /* a program that never completes its requests must not make us grow */
@@ -30,6 +31,10 @@ static void set_needs_status(struct request *request, bool needs_status)
         request->needs_status = needs_status;
         __atomic_store_n(&requests_needing_status, requests_needing_status + (needs_status ? 1 : SIZE_MAX),
                          __ATOMIC_RELAXED);
+        /* Another thread's poll may now need more room for its results. */
+        if (needs_status) {
+            shortcuts_forget_all();
+        }
     }
 }
 

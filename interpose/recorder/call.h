@@ -36,6 +36,11 @@ struct api {
     void (*abandon)(struct call *call);
     /* Must not write to the record, which may be an earlier poll's. */
     enum outcome (*judge)(const struct call *call, int result);
+    /*
+     * For a poll that has just begun: where a 0 will say that it found nothing, and the memory that its
+     * arguments were read from, in whole 32-bit words. Null if its repeats must not take a shortcut.
+     */
+    const int *(*outline_poll)(const struct call *call, struct address_range *input);
 };
 
 struct block;
@@ -59,6 +64,7 @@ struct call {
     uint64_t token;
     uintptr_t caller_sp;
     uintptr_t caller_ip;
+    const int *found; /* from `outline_poll`, if the call came by a shortcut */
     bool has_succeeded;
     bool may_repeat; /* a poll, or a question asked between polls */
     bool is_folded;  /* `record` is that of an earlier poll just like it */

@@ -1,12 +1,14 @@
 #include "interpose/recorder/drafts.h"
 
 #include "interpose/recorder/gpu.h"
+#include "interpose/recorder/shortcuts.h"
 
 static uint64_t epoch;
 
 void drafts_forget_all(void)
 {
     __atomic_fetch_add(&epoch, 1, __ATOMIC_RELEASE);
+    shortcuts_forget_all();
 }
 
 bool drafts_suit(const struct signature *signature)

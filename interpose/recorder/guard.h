@@ -14,18 +14,24 @@ struct guard {
     bool was_up; /* by a signal handler's call, or by a library that we are asking something */
 };
 
+/* Enough by itself for code that cannot change errno. */
+static inline void guard_set(bool is_up)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    guard_is_up = is_up;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 static inline struct guard guard_enter(void)
 {
     struct guard guard = {&errno, errno, guard_is_up};
-    guard_is_up = true;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    guard_set(true);
     return guard;
 }
 
 static inline void guard_leave(struct guard guard)
 {
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    guard_is_up = guard.was_up;
+    guard_set(guard.was_up);
     *guard.errno_location = guard.saved_errno;
 }
 

@@ -1,5 +1,9 @@
 #include "interpose/recorder/polls.h"
 
+#include "interpose/journal/blocks.h"
+#include "interpose/journal/clock.h"
+#include "interpose/recorder/sites.h"
+
 static const struct journal_call *parent_record(const struct call *call)
 {
     return call->parent == NULL ? NULL : call->parent->record;
@@ -12,6 +16,7 @@ void polls_add(struct poll_run *run, const struct call *call)
     }
     run->polls[run->count].record = call->record;
     run->polls[run->count].parent = parent_record(call);
+    run->polls[run->count].shortcut_key = 0;
     run->count++;
 }
 
@@ -40,4 +45,21 @@ struct journal_call *polls_find(const struct poll_run *run, const struct call *d
         }
     }
     return NULL;
+}
+
+void polls_reopen(const struct call *call)
+{
+    call->block->open_calls++;
+    __atomic_store_n(&call->record->state, CALL_POLLING_AGAIN, __ATOMIC_RELEASE);
+}
+
+void polls_count_repeat(const struct call *call)
+{
+    struct journal_call *record = call->record;
+    uint64_t now = clock_now();
+    if (now > record->end) {
+        sites_tally(call->use, &call->use->tally->ticks, now - record->end);
+        record->end = now;
+    }
+    record->repeats++;
 }

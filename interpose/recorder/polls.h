@@ -15,6 +15,7 @@ struct poll_run {
     struct {
         struct journal_call *record;
         const struct journal_call *parent;
+        uint64_t shortcut_key; /* 0 unless the writer has a shortcut at the same index */
     } polls[POLL_RUN_LENGTH];
 };
 
@@ -28,5 +29,11 @@ void polls_add(struct poll_run *run, const struct call *call);
 
 /* The record in the run that a draft repeats, or null. */
 struct journal_call *polls_find(const struct poll_run *run, const struct call *draft);
+
+/* Opens the record of a folded call again. */
+void polls_reopen(const struct call *call);
+
+/* For a folded call that has come back as empty-handed as the earlier one. */
+void polls_count_repeat(const struct call *call);
 
 #endif

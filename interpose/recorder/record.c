@@ -82,9 +82,9 @@ static bool fold(struct writer *writer, struct call *call)
     }
     call->record = earlier;
     call->block = writer->block;
-    call->block->open_calls++;
     call->is_folded = true;
-    __atomic_store_n(&earlier->state, CALL_POLLING_AGAIN, __ATOMIC_RELEASE);
+    call->found = NULL;
+    polls_reopen(call);
     return true;
 }
 
@@ -167,7 +167,7 @@ struct call *record_begin(const struct origin *origin, const void *arguments, en
     if (!is_placed) {
         return NULL;
     }
-    call->token = ++writer->last_token * JOURNAL_MAX_DEPTH + writer->depth++;
+    writer_open_call(writer, call);
     return call;
 }
 
@@ -219,17 +219,6 @@ static bool is_repeat(const struct call *call, int result, enum outcome outcome)
            (is_class(call, CLASS_POLL) || capture_finds_same_results(call));
 }
 
-static void count_repeat(const struct call *call)
-{
-    struct journal_call *record = call->record;
-    uint64_t now = clock_now();
-    if (now > record->end) {
-        sites_tally(call->use, &call->use->tally->ticks, now - record->end);
-        record->end = now;
-    }
-    record->repeats++;
-}
-
 void record_end(uint64_t token, int result, const void *arguments)
 {
     struct writer *writer = writer_current();
@@ -247,7 +236,7 @@ void record_end(uint64_t token, int result, const void *arguments)
     enum outcome outcome = call->signature->api->judge(call, result);
     enum journal_call_state state = CALL_RETURNED;
     if (is_repeat(call, result, outcome)) {
-        count_repeat(call);
+        polls_count_repeat(call);
     } else if (!call->is_folded || unfold(writer)) {
         state = finish(writer, call, result, outcome);
     }

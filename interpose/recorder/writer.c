@@ -37,7 +37,9 @@ void writer_unwind_to(struct writer *writer, size_t depth)
 {
     while (writer->depth > depth) {
         struct call *call = &writer->calls[--writer->depth];
-        if (!call->is_folded) {
+        if (call->is_folded) {
+            polls_count_repeat(call);
+        } else {
             call->record->end = clock_now();
             if (call->signature->api->abandon != NULL) {
                 call->signature->api->abandon(call);

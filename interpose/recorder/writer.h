@@ -6,6 +6,7 @@
 #include "interpose/journal/blocks.h"
 #include "interpose/recorder/drafts.h"
 #include "interpose/recorder/polls.h"
+#include "interpose/recorder/shortcuts.h"
 #include "interpose/recorder/sites.h"
 
 struct writer {
@@ -21,6 +22,7 @@ struct writer {
     struct call calls[JOURNAL_MAX_DEPTH]; /* those open, outermost first */
     struct site_cache sites;
     struct drafts drafts;
+    struct shortcut shortcuts[POLL_RUN_LENGTH];
     uint64_t draft[JOURNAL_BLOCK_WORDS];
 };
 
@@ -48,6 +50,13 @@ bool writer_next_block(struct writer *writer, size_t words);
 
 /* With no call open. */
 void writer_give_back_block(struct writer *writer);
+
+/* Makes the next of the writer's calls count as open, and returns its token. */
+static inline uint64_t writer_open_call(struct writer *writer, struct call *call)
+{
+    call->token = ++writer->last_token * JOURNAL_MAX_DEPTH + writer->depth++;
+    return call->token;
+}
 
 /* A block is not reused while a call in it is open. */
 static inline void writer_unpin(const struct writer *writer, struct block *block)

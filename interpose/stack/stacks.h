@@ -42,15 +42,25 @@ static inline bool stack_read(void *memory, uintptr_t address, uintptr_t *word)
 
 static inline bool stack_matches_fixed(const struct stack *stack, struct frame_registers frame)
 {
-    const struct stack_step *last = &stack->steps[stack->count - 1];
-    for (const struct stack_step *step = stack->steps;
-         frame.ip == __atomic_load_n(&step->ip, __ATOMIC_RELAXED); step++) {
-        if (step == last) {
-            return true;
-        }
-        arch_leave_fixed_frame(&frame, step->rule);
+    /* Only the first step ever changes. */
+    if (frame.ip != __atomic_load_n(&stack->steps[0].ip, __ATOMIC_RELAXED)) {
+        return false;
     }
-    return false;
+    const struct stack_step *last = &stack->steps[stack->count - 1];
+#pragma GCC unroll 4
+    for (const struct stack_step *step = stack->steps; step != last; step++) {
+        arch_leave_fixed_frame(&frame, step->rule);
+        if (frame.ip != step[1].ip) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whether stack_matches_fixed can do the work of stack_matches from this stack pointer. */
+static inline bool stack_is_fixed(const struct stack *stack, uintptr_t sp, const struct readable *memory)
+{
+    return stack->fixed_bytes != 0 && range_holds(memory->stack, sp, stack->fixed_bytes);
 }
 
 /*
@@ -60,7 +70,7 @@ static inline bool stack_matches_fixed(const struct stack *stack, struct frame_r
 static inline bool stack_matches(const struct stack *stack, struct frame_registers frame,
                                  struct readable *memory)
 {
-    if (stack->fixed_bytes != 0 && range_holds(memory->stack, frame.sp, stack->fixed_bytes)) {
+    if (stack_is_fixed(stack, frame.sp, memory)) {
         return stack_matches_fixed(stack, frame);
     }
     const struct stack_step *last = &stack->steps[stack->count - 1];
