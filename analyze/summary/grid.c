@@ -53,7 +53,8 @@ static void print_row(FILE *out, const GPtrArray *row, const int *widths, guint 
 
 void grid_print(FILE *out, GPtrArray *grid, const char *alignment, guint most_rows)
 {
-    guint shown = MIN(grid->len - 1, most_rows);
+    /* Saying that one row is left out takes as much room as the row. */
+    guint shown = grid->len - 2 == most_rows ? grid->len - 1 : MIN(grid->len - 1, most_rows);
     guint columns = ((const GPtrArray *)grid->pdata[0])->len;
     int *widths = g_new0(int, columns);
     for (guint row = 0; row <= shown; row++) {

@@ -60,6 +60,11 @@ void summary_print_gpus(const struct summary_printer *printer, const struct summ
             grid_add(grid, "none");
         }
     }
+    if (census.seen == 0) {
+        for (guint row = 0; row < grid->len; row++) {
+            g_ptr_array_set_size(grid->pdata[row], 2);
+        }
+    }
     fputc('\n', printer->out);
     print_census(printer->out, &census);
     grid_print(printer->out, grid, "", summary_limit(printer, GPUS_LISTED));

@@ -3,7 +3,7 @@
 #include "analyze/model/cuda_errors.h"
 #include "analyze/summary/gather.h"
 
-/* One call's share goes to the first row that it adds bytes to. */
+/* One call's time goes to the first row that it adds bytes to. */
 struct tally {
     const struct gathering *gathering;
     const struct call *call;
@@ -18,8 +18,11 @@ static void add(struct tally *tally, const char *operation, const char *from, co
     row->from = from;
     row->to = to;
     total_add(&row->bytes, bytes);
-    if (!tally->counted) {
+    if (row->latest != tally->gathering->summary->serial) {
+        row->latest = tally->gathering->summary->serial;
         total_add(&row->calls, tally->call->repeats);
+    }
+    if (!tally->counted) {
         total_add(&row->time_ns, tally->call->finished ? tally->call->end_ns - tally->call->start_ns : 0);
     }
     tally->counted = true;
@@ -81,6 +84,15 @@ static const char *name_operation(const struct call *call)
     return call_has_class(call, CLASS_COLLECTIVE) ? "MPI collective" : NULL;
 }
 
+/* A buffer's span includes the gaps in its datatype. */
+static int64_t moved_bytes(const struct call *call, const struct buffer *buffer)
+{
+    if (!call_has_class(call, CLASS_FILE | CLASS_ONE_SIDED)) {
+        return buffer->bytes;
+    }
+    return detail_int(call, "target_bytes", detail_int(call, "bytes", buffer->bytes));
+}
+
 /* `owner` has the buffers: it is the call, or what made the request that the call starts. */
 static void add_communication(struct tally *tally, const struct call *owner)
 {
@@ -88,7 +100,7 @@ static void add_communication(struct tally *tally, const struct call *owner)
     const struct buffer *target = find_buffer(owner, ACCESS_WRITE);
     const char *operation = name_operation(owner);
     if (operation && (source || target)) {
-        add(tally, operation, kind_of(source), kind_of(target), (source ? source : target)->bytes);
+        add(tally, operation, kind_of(source), kind_of(target), moved_bytes(owner, source ? source : target));
         return;
     }
     if (source && call_has_class(owner, CLASS_SEND)) {
@@ -121,6 +133,7 @@ void traffic_observe(const struct gathering *gathering, const struct call *call)
 {
     const struct model *model = gathering->model;
     struct tally tally = {gathering, call, false};
+    gathering->summary->serial++;
     if (call->payload->failed) {
         return;
     }

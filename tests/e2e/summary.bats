@@ -83,6 +83,13 @@ screen() {
     assert_equal "$(traffic)" "NCCL collective device device 2 32,NCCL receive null device 1 32,NCCL send device null 1 16"
 }
 
+@test "files, windows and exchanges count their data without its gaps, and a job without GPUs has no such columns" {
+    traced on_mpi mpich 1 "$BUILD/tests/messages-mpich" move_strided_data
+    assert_equal "$(traffic)" \
+        "MPI one-sided host null 1 8,MPI file host null 1 8,MPI file null host 1 8,MPI send host null 1 8,MPI receive null host 1 8"
+    assert_contains "$(screen)" $'No rank used a GPU\n RANKS NODE\n'
+}
+
 @test "the sites' totals include dropped calls, and the summary says what does not" {
     P2PTRACE_MAX_SIZE=1M traced "$BUILD/tests/messages-shared" copy_often
     assert_equal "$(summary '.sites[] | select(.name | test("Memcpy")) | "\(.name) \(.calls) \(.line)"')" \

@@ -201,3 +201,26 @@ SCENARIO(pass_pinned_memory)
     MPI_Allreduce(MPI_IN_PLACE, pinned, 4, MPI_INT, MPI_SUM, WORLD);
     return MPI_Finalize();
 }
+
+/* Each moves two ints, which lie apart. */
+SCENARIO(move_strided_data)
+{
+    int *base = NULL;
+    MPI_Datatype pair = MPI_DATATYPE_NULL;
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_File file = MPI_FILE_NULL;
+    start();
+    MPI_Type_vector(2, 1, 8, MPI_INT, &pair);
+    MPI_Type_commit(&pair);
+    MPI_Win_allocate(sizeof in, sizeof *in, MPI_INFO_NULL, WORLD, &base, &window);
+    MPI_Win_fence(0, window);
+    MPI_Put(out, 1, pair, 0, 0, 2, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+    MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    MPI_File_write_at_all(file, 0, out, 1, pair, IGNORE);
+    MPI_File_read_at(file, 0, in, 1, pair, IGNORE);
+    MPI_File_close(&file);
+    MPI_Sendrecv(out, 1, pair, 0, 0, in, 2, MPI_INT, 0, 0, WORLD, IGNORE);
+    return MPI_Finalize();
+}
