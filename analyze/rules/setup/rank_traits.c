@@ -16,7 +16,8 @@ static const char *const communication_settings[] = {
 static const char *const per_rank_settings[] = {
     "*HOSTID", "*HOSTNAME", "*_RANK", "*_DEVICES", "*_HCA*", "*_IFNAME", "*_IFACE", "*_if_include", "*_if_exclude",
     "*_MAIN_IB", "*_GID_INDEX", "*_NIC*", "*AFFINITY*", "*_PORT*", "*_COMM_ID", "*_FILE", "*_DIR", "*_directory",
-    "*_HOME", "*_ROOT", "*_PATH", "*DEBUG*", "*_LOG*", "*VERBOSE*", "*verbose*", "*_PROFIL*", "*_STATS*", NULL,
+    "*_HOME", "*_ROOT", "*_PATH", "*DEBUG*", "*_LOG*", "*VERBOSE*", "*verbose*", "*_PROFIL*", "*_STATS*",
+    "*_DEVICE_NAME", "*_devices", "*_ADDR", "*_ADDR_RANGE", "*_CLIQUE_ID", "*_UUID", "*_filename", NULL,
 };
 
 static const char *const libraries[] = {
