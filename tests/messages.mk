@@ -17,8 +17,8 @@ MESSAGES_RUNTIME_mpich = $(RULES_RUNTIME_static)
 
 $(MESSAGES_MPI_PROGRAMS): private RULES_CC = mpicc.$*
 $(MESSAGES_MPI_PROGRAMS): $(BUILD)/tests/messages-%: $(addprefix $(MESSAGES_SOURCES)/,world.c world.h collectives.c \
-		messages.c buffering.c requests.c) $(RULES_SCENARIO) $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -O0 $(MESSAGES_RUNTIME_$*) -pthread
+		messages.c buffering.c requests.c nccl_ranks.c) $(RULES_SCENARIO) $(SIM_LIBRARIES)
+	$(RULES_COMPILE) -O0 -lnccl $(MESSAGES_RUNTIME_$*) -pthread
 
 $(MESSAGES_FORTRAN_PROGRAMS): $(BUILD)/tests/messages-fortran-%: $(MESSAGES_SOURCES)/mistakes.f90
 	mkdir -p $(@D) && mpifort.$* -g -w -fallow-argument-mismatch $< -o $@

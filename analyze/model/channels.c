@@ -100,11 +100,6 @@ int operations_of_request(const struct request *request, struct operation operat
     return count;
 }
 
-static const json_t *detail_element(const struct call *call, const char *key, size_t index)
-{
-    return json_array_get(json_object_get(call_details(call), key), index);
-}
-
 static void visit_started(const GPtrArray *given, const struct call *call, operation_visitor *visit,
                           void *data)
 {

@@ -102,3 +102,11 @@ const char *collective_difference(const struct collective *left, const struct co
     }
     return numbers_differ(left->in_place, right->in_place) ? "in-place use" : NULL;
 }
+
+bool collective_refine(struct collective *known, const struct collective *other)
+{
+    bool gains = (!known->signature && other->signature) || (!known->operation && other->operation);
+    known->signature = known->signature ? known->signature : other->signature;
+    known->operation = known->operation ? known->operation : other->operation;
+    return gains;
+}

@@ -20,4 +20,8 @@ struct collective collective_of(const struct comms *comms, const struct call *ca
 /* What two members disagree in, such as "root"; null if nothing. */
 const char *collective_difference(const struct collective *left, const struct collective *right);
 
+/* Takes from one that agrees with it what it leaves open, as MPI_BYTE does the type. Returns whether it did.
+ */
+bool collective_refine(struct collective *known, const struct collective *other);
+
 #endif

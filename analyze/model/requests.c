@@ -10,12 +10,25 @@ static void free_queue(void *queue)
 
 void requests_init(struct requests *requests)
 {
-    *requests = (struct requests){.by_handle = table_new(free_queue)};
+    *requests = (struct requests){.by_handle = table_new(free_queue), .spans = spans_new()};
 }
 
 void requests_clear(struct requests *requests)
 {
+    g_tree_unref(requests->spans);
     g_hash_table_unref(requests->by_handle);
+}
+
+static void set_active(struct requests *requests, struct request *request, bool active)
+{
+    request->active = active;
+    for (struct span *span = request->spans; span < request->spans + G_N_ELEMENTS(request->spans); span++) {
+        if (span->buffer && active) {
+            g_tree_insert(requests->spans, span, NULL);
+        } else if (span->buffer) {
+            g_tree_remove(requests->spans, span);
+        }
+    }
 }
 
 static void add(struct requests *requests, const struct call *call, uint64_t handle)
@@ -26,13 +39,12 @@ static void add(struct requests *requests, const struct call *call, uint64_t han
         table_set(requests->by_handle, (int64_t)handle, namesakes);
     }
     struct request *request = g_new(struct request, 1);
-    bool active = !call_has_class(call, CLASS_PERSISTENT);
-    *request = (struct request){.handle = handle,
-                                .made = *call,
-                                .started = *call,
-                                .number = call->sequence,
-                                .active = active,
-                                .link.data = request};
+    *request = (struct request){
+        .handle = handle, .made = *call, .started = *call, .number = call->sequence, .link.data = request};
+    for (int i = 0; i < MIN(call->payload->buffer_count, (int)G_N_ELEMENTS(request->spans)); i++) {
+        request->spans[i] = span_of(&call->payload->buffers[i], request);
+    }
+    set_active(requests, request, !call_has_class(call, CLASS_PERSISTENT));
     g_queue_push_tail(namesakes, request);
     g_queue_push_tail_link(&requests->live, &request->link);
 }
@@ -42,6 +54,7 @@ static void discard(struct requests *requests, struct request *request)
     GQueue *namesakes = table_get(requests->by_handle, (int64_t)request->handle);
     g_queue_unlink(&requests->live, &request->link);
     g_queue_remove(namesakes, request);
+    set_active(requests, request, false);
     for (GList *other = namesakes->tail; other && !((struct request *)other->data)->maybe_done;
          other = other->prev) {
         ((struct request *)other->data)->maybe_done = true;
@@ -54,8 +67,9 @@ static void discard(struct requests *requests, struct request *request)
 
 static void complete(struct requests *requests, struct request *request)
 {
-    request->active = false;
-    if (!call_has_class(&request->made, CLASS_PERSISTENT)) {
+    if (call_has_class(&request->made, CLASS_PERSISTENT)) {
+        set_active(requests, request, false);
+    } else {
         discard(requests, request);
     }
 }
@@ -73,7 +87,7 @@ void requests_expire(struct requests *requests, int64_t now_ns)
         if (is_over(&request->made, now_ns)) {
             discard(requests, request);
         } else if (is_over(&request->started, now_ns)) {
-            request->active = false;
+            set_active(requests, request, false);
         }
     }
 }
@@ -143,9 +157,8 @@ bool call_completes_request(const struct call *call, guint position)
 static void start(struct requests *requests, struct request *request, const struct call *call, guint position)
 {
     request->started = *call;
-    request->number =
-        json_integer_value(json_array_get(json_object_get(call_details(call), "sequences"), position));
-    request->active = true;
+    request->number = json_integer_value(detail_element(call, "sequences", position));
+    set_active(requests, request, true);
     request->cancelled = request->wait_failed = false;
     g_queue_unlink(&requests->live, &request->link);
     g_queue_push_tail_link(&requests->live, &request->link);
@@ -172,7 +185,11 @@ static void apply(struct requests *requests, const struct call *call)
             request->cancelled = true;
         }
     }
-    if (given->len > JOURNAL_MAX_ELEMENTS || call_failed(call)) {
+    bool cut = given->len > JOURNAL_MAX_ELEMENTS && call_has_class(call, CLASS_COMPLETE);
+    if (cut) {
+        requests->cut_wait_id = call->id;
+    }
+    if (cut || call_failed(call)) {
         requests_expire(requests, call->end_ns);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_ANALYZE_REQUESTS_H
 #define P2PTRACE_ANALYZE_REQUESTS_H
 
-#include "analyze/trace/call.h"
+#include "analyze/model/spans.h"
 
 struct request {
     uint64_t handle;
@@ -14,11 +14,14 @@ struct request {
     bool maybe_done;     /* one that shared its handle has ended, and the two may have been confused */
     bool wait_failed;    /* a wait or a test on it failed, which may have completed it */
     GList link;
+    struct span spans[2]; /* of its first buffers; only a one-sided request has more */
 };
 
 struct requests {
     GQueue live;           /* of struct request, in order of their latest start */
     GHashTable *by_handle; /* queues, because live requests can share a handle */
+    GTree *spans;          /* of the active ones */
+    int64_t cut_wait_id;   /* the latest wait or test that has more requests than its record lists */
 };
 
 void requests_init(struct requests *requests);

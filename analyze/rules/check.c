@@ -76,6 +76,11 @@ static void check_job(struct report *report, struct trace *trace, struct process
                                               .report = report,
                                               .job = check.job,
                                               .job_state = make_state(&all_rules[i]->per_job)};
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (all_rules[earlier] == all_rules[i]->base) {
+                check.inquiries[i].base_state = check.inquiries[earlier].job_state;
+            }
+        }
     }
     hang_init(&check.hang);
     for (guint i = 0; i < count; i++) {
@@ -87,7 +92,9 @@ static void check_job(struct report *report, struct trace *trace, struct process
         if (inquiry->rule->conclude) {
             inquiry->rule->conclude(inquiry);
         }
-        free_state(&inquiry->rule->per_job, inquiry->job_state);
+    }
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        free_state(&all_rules[i]->per_job, check.inquiries[i].job_state);
     }
     coverage_check_job(report, &check.hang, check.job);
     hang_clear(&check.hang);

@@ -91,6 +91,18 @@ bool inquiry_end_is_explained(const struct inquiry *inquiry)
     return false;
 }
 
+bool inquiry_has_finding(const struct inquiry *inquiry, const struct rule *rule, int rank)
+{
+    for (guint i = 0; i < inquiry->report->findings->len; i++) {
+        const struct finding *finding = inquiry->report->findings->pdata[i];
+        if (finding->rule == rule->name && !finding->withdrawn && finding->entry.job == inquiry->job &&
+            (rank == ANY_RANK || ranks_contain(&finding->entry.ranks, rank))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void inquiry_omit(const struct inquiry *inquiry, const char *reason)
 {
     struct omission *omission = report_omission(inquiry->report, inquiry->job, reason);

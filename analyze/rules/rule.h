@@ -24,6 +24,7 @@ struct inquiry {
     struct report *report;
     const char *job; /* as in struct entry */
     void *job_state;
+    void *base_state; /* the job state of the rule's base */
     /* Null in conclude. */
     const struct model *model;
     void *process_state;
@@ -45,6 +46,7 @@ struct rule {
     unsigned layers;         /* it is listed as not checked when one of these was not seen */
     struct rule_state per_process;
     struct rule_state per_job;
+    const struct rule *base; /* an earlier rule whose job state this one reads too; or null */
 
     /* For each call, as a model_observer. The model has no failure for that call yet. */
     void (*observe)(const struct inquiry *inquiry, const struct call *call);
@@ -70,6 +72,13 @@ struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *
 
 /* Whether a finding so far says why the job hung or died. */
 bool inquiry_end_is_explained(const struct inquiry *inquiry);
+
+enum {
+    ANY_RANK = -1
+};
+
+/* Whether another rule has a finding so far on that rank of the job. */
+bool inquiry_has_finding(const struct inquiry *inquiry, const struct rule *rule, int rank);
 
 /* The same as inquiry_flag for a failure, which no later rule will then report. Each severity has a finding
  * of its own. */

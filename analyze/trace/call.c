@@ -94,6 +94,11 @@ uint64_t detail_handle(const struct call *call, const char *key)
     return value_handle(json_object_get(call_details(call), key));
 }
 
+const json_t *detail_element(const struct call *call, const char *key, size_t index)
+{
+    return json_array_get(json_object_get(call_details(call), key), index);
+}
+
 const char *detail_string(const struct call *call, const char *key)
 {
     return json_string_value(json_object_get(call_details(call), key));

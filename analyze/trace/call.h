@@ -110,6 +110,7 @@ json_t *call_details(const struct call *call);
 int64_t detail_int(const struct call *call, const char *key, int64_t fallback);
 uint64_t detail_handle(const struct call *call, const char *key);
 const char *detail_string(const struct call *call, const char *key);
+const json_t *detail_element(const struct call *call, const char *key, size_t index);
 
 /* The number in a value such as "0x7f00"; otherwise 0. */
 uint64_t value_handle(const json_t *value);

@@ -76,10 +76,10 @@ kill_ranks() {
     for mpi in openmpi mpich; do
         launch "$mpi" 3 collectives_differ
         assert_found collective-mismatch collectives.c error:OPERATION:0 error:DATATYPE:2 error:IN_PLACE:1 \
-            error:ROOT:2 error:SIZE:2 error:BLOCKS:0,1,2 error:NONBLOCKING:1
+            error:ROOT:2 error:SIZE:2 error:BLOCKS:0,1,2 error:BEHIND_BYTES:2 error:NONBLOCKING:1
     done
-    assert_says "rank 0 passed MPI_MAX, ranks 1-2 MPI_SUM" "rank 2 passed root 1, ranks 0-1 root 0" \
-        "rank 2 passed 4 bytes of MPI_INT, ranks 0-1 8 bytes of MPI_INT" \
+    assert_says "rank 0 passed MPI_MAX, but ranks 1-2 passed MPI_SUM" "rank 2 passed root 1, but ranks 0-1 passed root 0" \
+        "rank 2 passed 4 bytes of MPI_INT, but ranks 0-1 passed 8 bytes of MPI_INT" \
         "sends blocks of 4 bytes of MPI_INT, but receives blocks of 4 bytes of MPI_FLOAT" \
         "the communicator was made, at $(place_of world.c DUPLICATE)"
     refute_contains "$(p2ptrace check --all)" skipped
@@ -122,7 +122,15 @@ kill_ranks() {
 @test "NCCL's collectives and messages must agree" {
     run traced "$BUILD/tests/messages-nccl" nccl_differs
     assert_equal "$(findings)" "collective-mismatch:$(line_of "$SOURCES/nccl.c" REDUCE) message-mismatch:$(line_of "$SOURCES/nccl.c" RECEIVE)"
-    assert_says "NCCL rank 1 passed ncclMax, NCCL rank 0 ncclSum" "sends 16 bytes, but" "expects 32 bytes"
+    assert_says "NCCL rank 1 passed ncclMax, but NCCL rank 0 passed ncclSum" "sends 16 bytes, but" "expects 32 bytes"
+}
+
+@test "NCCL's calls are matched across processes" {
+    launch mpich 2 nccl_ranks_differ
+    assert_equal "$(report '.findings[] | "\(.rule):\(.line) \(.ranks)"')" \
+        "collective-mismatch:$(line_of "$SOURCES/nccl_ranks.c" DATATYPE) [0,1]
+message-mismatch:$(line_of "$SOURCES/nccl_ranks.c" RECEIVE) [1]"
+    refute_contains "$(p2ptrace check)" tags
 }
 
 @test "a mismatch of NCCL's explains a hang in a later synchronisation" {
@@ -209,6 +217,13 @@ kill_ranks() {
         assert_found request-buffer-conflict requests.c error:OVERLAP:0 error:COLUMN_END:0 error:TOGETHER:0
     done
     assert_says "(2 calls;" "at $(place_of requests.c PENDING)"
+}
+
+@test "the oldest of many requests is compared too, and a crowd that interleaves is said to be unchecked" {
+    launch mpich 1 crowd_buffers
+    assert_found request-buffer-conflict requests.c error:OLDEST:0
+    assert_equal "$(report '.not_checked[] | "\(.rule): \(.reason)"')" \
+        "request-buffer-conflict: a buffer interleaves with those of more than 1,024 pending requests"
 }
 
 @test "CUDA calls that free or touch it are found, with or without the runtime's calls" {

@@ -232,6 +232,11 @@ workplaces() {
     assert_only warning thread-on-default-device "$(at steps.c WORK)"
 }
 
+@test "default device: the pile of ranks that follows from it is no second finding" {
+    job 2 choose_for_main_thread_only
+    assert_only warning thread-on-default-device "$(at steps.c WORK)" "[1]"
+}
+
 @test "default device: quiet for one thread for each GPU, and for one visible GPU" {
     quiet threads_choose first_thread_needs_no_choice main_uses_both
     CUDA_VISIBLE_DEVICES=1 quiet one_gpu_for_all_threads
@@ -364,8 +369,8 @@ tasks() {
 }
 
 @test "skew: quiet for variables that differ by design, for different programs, and under Open MPI" {
-    job_of_two never_choose "CUDA_VISIBLE_DEVICES=0 NCCL_HOSTID=a NCCL_IB_HCA=mlx5_0 NCCL_DEBUG=INFO" \
-        "CUDA_VISIBLE_DEVICES=1 NCCL_HOSTID=b NCCL_IB_HCA=mlx5_1 UCX_NET_DEVICES=all"
+    job_of_two never_choose "CUDA_VISIBLE_DEVICES=0 NCCL_HOSTID=a NCCL_IB_HCA=mlx5_0 NCCL_DEBUG=INFO FI_CXI_DEVICE_NAME=cxi0" \
+        "CUDA_VISIBLE_DEVICES=1 NCCL_HOSTID=b NCCL_IB_HCA=mlx5_1 UCX_NET_DEVICES=all NCCL_RAS_ADDR=localhost:28029"
     assert_healthy
     run traced on_mpi mpich 1 "$BUILD/tests/setup-ranks-shared" never_choose : -n 1 "$BUILD/tests/setup-ranks-static" no_gpu
     assert_healthy

@@ -60,8 +60,9 @@ static void explain_difference(struct finding *finding, const struct series *ser
     if (other_function) {
         finding_say(finding, "%s called %s where %s called %s", who, theirs, others, norm);
     } else {
-        finding_say(finding, "%s differs in its %s: %s passed %s, %s %s", odd->turn->collective.name, aspect,
-                    who, theirs, others, strcmp(theirs, norm) == 0 ? "other types" : norm);
+        finding_say(finding, "%s differs in its %s: %s passed %s, but %s passed %s",
+                    odd->turn->collective.name, aspect, who, theirs, others,
+                    strcmp(theirs, norm) == 0 ? "other types" : norm);
     }
     if (series_shows_skip(series, odd->first, usual->first)) {
         finding_quote(finding, usual->turn->call,
@@ -75,7 +76,7 @@ static void explain_difference(struct finding *finding, const struct series *ser
     } else if (!other_function) {
         finding_advise(
             finding, "every member must agree on the %s; see how each rank arrives at its own%s", aspect,
-            strcmp(aspect, "root") == 0 && !series->nccl ? ". The message gives roots as world ranks" : "");
+            strcmp(aspect, "root") == 0 && series->made ? ". The first line gives roots as world ranks" : "");
         return;
     }
     advise_on_order(finding);

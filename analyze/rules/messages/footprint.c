@@ -1,13 +1,9 @@
 #include "analyze/rules/messages/footprint.h"
 
 #include "analyze/base/text.h"
+#include "analyze/model/spans.h"
 
 #include <string.h>
-
-static bool is_touched(const struct buffer *buffer)
-{
-    return buffer->access != ACCESS_NAMED && buffer->bytes > 0 && buffer->kind != MEMORY_IN_PLACE;
-}
 
 static uint64_t last_byte(const struct buffer *buffer)
 {
@@ -16,8 +12,8 @@ static uint64_t last_byte(const struct buffer *buffer)
 
 bool footprints_may_clash(const struct buffer *left, const struct buffer *right)
 {
-    return left->address <= last_byte(right) && right->address <= last_byte(left) && is_touched(left) &&
-           is_touched(right) && (left->access != ACCESS_READ || right->access != ACCESS_READ);
+    const struct span spans[] = {span_of(left, NULL), span_of(right, NULL)};
+    return spans_clash(&spans[0], &spans[1]);
 }
 
 static bool is_dense_for_mpi(const struct call *call, const struct buffer *buffer)

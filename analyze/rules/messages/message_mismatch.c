@@ -58,12 +58,11 @@ static void explain_pair(struct finding *finding, const struct route *route, con
             finding, NULL,
             "the call never returned: MPI's default error handler ends the job at a truncated message");
     }
-    finding_advise(
-        finding,
-        "%s; if this send was meant for another receive, give the two different tags or keep their order",
-        transfer_is_nccl(send) ? "NCCL needs the same count and datatype on both sides"
-        : too_long             ? "enlarge the receive, or ask for the size with MPI_Probe and MPI_Get_count"
-                               : "use the same datatype on both sides, since MPI converts nothing");
+    finding_advise(finding, "%s; if this send was meant for another receive, %skeep their order",
+                   transfer_is_nccl(send) ? "NCCL needs the same count and datatype on both sides"
+                   : too_long ? "enlarge the receive, or ask for the size with MPI_Probe and MPI_Get_count"
+                              : "use the same datatype on both sides, since MPI converts nothing",
+                   transfer_is_nccl(send) ? "" : "give the two different tags or ");
 }
 
 /* An NCCL operation shows no outcome of its own, so its process has to tell. */
@@ -174,7 +173,8 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
 
 static void check(const struct inquiry *inquiry)
 {
-    routes_end_process(inquiry->job_state, inquiry);
+    routes_end_process(inquiry->job_state, inquiry->model);
+    routes_report_shortfall(inquiry->job_state, inquiry);
 }
 
 static void conclude(const struct inquiry *inquiry)

@@ -7,7 +7,9 @@ enum {
 static void cite_step(struct finding *finding, const struct step *step, int awaited)
 {
     const struct transfer *transfer = step->transfer;
-    finding_quote(finding, step->call, "rank %d would wait for rank %d to %s", step->call->rank, awaited,
+    g_autofree char *other =
+        awaited == step->call->rank ? g_strdup("itself") : g_strdup_printf("rank %d", awaited);
+    finding_quote(finding, step->call, "rank %d would wait for %s to %s", step->call->rank, other,
                   !transfer                  ? "join the collective"
                   : transfer_sends(transfer) ? "receive"
                                              : "send");
@@ -60,28 +62,19 @@ static void report_cycle(const GPtrArray *cycle, const void *inquiry)
 
 static void observe(const struct inquiry *inquiry, const struct call *call)
 {
-    replay_script_observe(inquiry->job_state, inquiry->model, call);
+    const struct routes *routes = inquiry->base_state;
+    replay_script_observe(inquiry->job_state, &routes->postings, inquiry->model, call);
 }
 
 static void check(const struct inquiry *inquiry)
 {
+    routes_report_shortfall(inquiry->base_state, inquiry);
     replay_script_end_process(inquiry->job_state, inquiry);
-}
-
-static bool collectives_disagree(const struct inquiry *inquiry)
-{
-    for (guint i = 0; i < inquiry->report->findings->len; i++) {
-        const struct finding *finding = inquiry->report->findings->pdata[i];
-        if (finding->rule == collective_mismatch_rule.name && finding->entry.job == inquiry->job) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static void conclude(const struct inquiry *inquiry)
 {
-    if (!collectives_disagree(inquiry)) {
+    if (!inquiry_has_finding(inquiry, &collective_mismatch_rule, ANY_RANK)) {
         replay(inquiry->job_state, report_cycle, inquiry);
     }
 }
@@ -107,6 +100,7 @@ const struct rule potential_deadlock_rule = {
         "- calls that come after dropped ones, and a job with a `collective-mismatch`.\n",
     .layers = LAYER_MPI_MATCHING,
     .per_job = {sizeof(struct replay_script), replay_script_init, replay_script_clear},
+    .base = &message_mismatch_rule,
     .observe = observe,
     .check = check,
     .conclude = conclude,

@@ -25,7 +25,7 @@ static void free_meeting(void *meeting)
 void replay_script_init(void *script)
 {
     struct replay_script *self = script;
-    routes_init(&self->routes);
+    citations_init(&self->citations);
     self->players = g_ptr_array_new_with_free_func(free_player);
     self->meetings = g_ptr_array_new_with_free_func(free_meeting);
     self->collectives =
@@ -40,7 +40,7 @@ void replay_script_clear(void *script)
     g_hash_table_unref(self->collectives);
     g_ptr_array_unref(self->meetings);
     g_ptr_array_unref(self->players);
-    routes_clear(&self->routes);
+    citations_clear(&self->citations);
 }
 
 static struct meeting *claim_meeting(struct replay_script *script, GHashTable *table, int64_t key)
@@ -67,7 +67,7 @@ static void add_step(struct replay_script *script, const struct model *model, co
     }
     script->threaded |= call->thread != script->thread;
     step.player = script->player;
-    step.call = citations_add(&script->routes.citations, model, call);
+    step.call = citations_add(&script->citations, model, call);
     g_array_append_val(script->player->steps, step);
     script->step_count++;
 }
@@ -77,11 +77,10 @@ static bool waits_for_any(const struct call *call)
     return call_has_class(call, CLASS_POLL) || call_is(call, "MPI_Waitany") || call_is(call, "MPI_Waitsome");
 }
 
-static void observe_transfers(struct replay_script *script, const struct model *model,
-                              const struct call *call)
+static void observe_transfers(struct replay_script *script, const struct postings *postings,
+                              const struct model *model, const struct call *call)
 {
     static const char *const buffered[] = {"MPI_Bsend*", "MPI_Ibsend", NULL};
-    const struct postings *postings = &script->routes.postings;
     for (guint i = 0; i < postings->begun->len; i++) {
         struct transfer *transfer = postings->begun->pdata[i];
         if (!transfer_sends(transfer)) {
@@ -150,17 +149,14 @@ static void complete_collectives(struct replay_script *script, const struct mode
     }
 }
 
-void replay_script_observe(struct replay_script *script, const struct model *model, const struct call *call)
+void replay_script_observe(struct replay_script *script, const struct postings *postings,
+                           const struct model *model, const struct call *call)
 {
-    if (call->site->api != API_MPI) {
-        return;
-    }
-    routes_observe(&script->routes, model, call);
-    if (call_is_fruitless_poll(call) || script->step_count >= MOST_STEPS ||
+    if (call->site->api != API_MPI || call_is_fruitless_poll(call) || script->step_count >= MOST_STEPS ||
         process_may_lack_calls(model->process, 0, call->start_ns)) {
         return;
     }
-    observe_transfers(script, model, call);
+    observe_transfers(script, postings, model, call);
     if ((call_has_class(call, CLASS_COLLECTIVE) || call_starts_requests(call)) &&
         model->process->world_size != 1) {
         operations_numbered(&model->requests, call, post_collective,
@@ -186,13 +182,12 @@ void replay_script_end_process(struct replay_script *script, const struct inquir
     script->player = NULL;
     script->threaded = script->probed = false;
     g_hash_table_remove_all(script->by_request);
-    routes_end_process(&script->routes, inquiry);
+    citations_end_process(&script->citations);
 }
 
 void replay_script_link(struct replay_script *script)
 {
     g_autoptr(GHashTable) by_send = table_new(NULL);
-    routes_match(&script->routes);
     for (guint i = 0; i < script->players->len; i++) {
         const struct player *player = script->players->pdata[i];
         for (guint position = 0; position < player->steps->len; position++) {

@@ -33,7 +33,7 @@ struct player {
 };
 
 struct replay_script {
-    struct routes routes;
+    struct citations citations;
     GPtrArray *players;
     GPtrArray *meetings;
     GHashTable *collectives; /* channel -> number -> struct meeting */
@@ -49,10 +49,12 @@ struct replay_script {
 
 void replay_script_init(void *script);
 void replay_script_clear(void *script);
-void replay_script_observe(struct replay_script *script, const struct model *model, const struct call *call);
+/* The postings have seen the call already. */
+void replay_script_observe(struct replay_script *script, const struct postings *postings,
+                           const struct model *model, const struct call *call);
 void replay_script_end_process(struct replay_script *script, const struct inquiry *inquiry);
 
-/* After the last process: joins the steps that meet. */
+/* After routes_match: joins the steps that meet. */
 void replay_script_link(struct replay_script *script);
 
 #endif

@@ -46,6 +46,13 @@ static bool is_partitioned(const struct call *made)
     return json_object_get(call_args(made), "partitions") != NULL;
 }
 
+/* The requests of one MPI_Startall share a lifetime, so only the waits tell which of them are done. */
+static bool may_have_ended_unnamed(const struct requests *requests, const struct request *request)
+{
+    return request->started.id < requests->cut_wait_id && call_int(&request->started, "count", 1) > 1 &&
+           call_starts_requests(&request->started);
+}
+
 /* A window's flush also frees the buffer of a one-sided request. */
 static bool is_surely_pending(const struct inquiry *inquiry, const struct request *request,
                               const struct call *call)
@@ -53,7 +60,8 @@ static bool is_surely_pending(const struct inquiry *inquiry, const struct reques
     const struct state *state = inquiry->process_state;
     const struct call *started = &request->started;
     return !call_has_class(&request->made, CLASS_ONE_SIDED) && !request->maybe_done &&
-           !request->wait_failed && !(started->superseded_ns && started->superseded_ns <= call->start_ns) &&
+           !request->wait_failed && !may_have_ended_unnamed(&inquiry->model->requests, request) &&
+           !(started->superseded_ns && started->superseded_ns <= call->start_ns) &&
            (intptr_t)table_get(state->seen_done, request->made.id) != started->id &&
            !process_may_lack_calls(inquiry->model->process, started->start_ns, call->start_ns);
 }
@@ -72,33 +80,46 @@ static void record(const struct inquiry *inquiry, const struct conflict *conflic
     known->count++;
 }
 
-static const struct buffer *find_clash(const struct call *owner, const struct buffer *used,
-                                       const struct call *made)
+/* One buffer of a call, on its way past the pending requests that it meets. */
+struct comparison {
+    const struct inquiry *inquiry;
+    const struct call *call;
+    const struct call *owner;
+    struct span used;
+    int count;
+    bool found;
+};
+
+static bool conflicts_with(const struct comparison *now, const struct span *held)
 {
-    for (int i = 0; i < made->payload->buffer_count; i++) {
-        const struct buffer *held = &made->payload->buffers[i];
-        if (footprints_may_clash(used, held) && footprints_share_a_byte(owner, used, made, held) &&
-            !is_partitioned(made) && !is_partitioned(owner)) {
-            return held;
-        }
+    const struct call *made = &((const struct request *)held->owner)->made;
+    return made->id != now->owner->id &&
+           footprints_share_a_byte(now->owner, now->used.buffer, made, held->buffer) &&
+           !is_partitioned(made) && !is_partitioned(now->owner);
+}
+
+static bool compare_with_span(const struct span *held, void *data)
+{
+    struct comparison *now = data;
+    const struct request *request = held->owner;
+    if (now->count++ == REQUESTS_COMPARED) {
+        inquiry_omit(now->inquiry, "a buffer interleaves with those of more than 1,024 pending requests");
+        return false;
     }
-    return NULL;
+    now->found = is_surely_pending(now->inquiry, request, now->call) && conflicts_with(now, held);
+    if (now->found) {
+        record(now->inquiry, &(struct conflict){*now->call, *now->owner, *now->used.buffer, request->made,
+                                                *held->buffer, !request->started.superseded_ns, 0});
+    }
+    return !now->found;
 }
 
 static bool compare_with_pending(const struct inquiry *inquiry, const struct call *call,
                                  const struct call *owner, const struct buffer *used)
 {
-    const GList *link = inquiry->model->requests.live.tail;
-    for (int steps = 0; link && steps < REQUESTS_COMPARED; link = link->prev, steps++) {
-        const struct request *request = link->data;
-        const struct buffer *held = request->active ? find_clash(owner, used, &request->made) : NULL;
-        if (held && request->made.id != owner->id && is_surely_pending(inquiry, request, call)) {
-            record(inquiry, &(struct conflict){*call, *owner, *used, request->made, *held,
-                                               !request->started.superseded_ns, 0});
-            return true;
-        }
-    }
-    return false;
+    struct comparison now = {.inquiry = inquiry, .call = call, .owner = owner, .used = span_of(used, NULL)};
+    spans_visit_clashes(inquiry->model->requests.spans, &now.used, compare_with_span, &now);
+    return now.found;
 }
 
 static void compare_buffers(const struct inquiry *inquiry, const struct call *call, const struct call *owner)
@@ -111,13 +132,17 @@ static void compare_buffers(const struct inquiry *inquiry, const struct call *ca
 }
 
 static void compare_started_together(const struct inquiry *inquiry, const struct call *call,
-                                     const struct call *owner, const struct request *earlier)
+                                     const struct request *later, const struct request *earlier)
 {
-    for (int i = 0; earlier && i < owner->payload->buffer_count; i++) {
-        const struct buffer *used = &owner->payload->buffers[i];
-        const struct buffer *held = find_clash(owner, used, &earlier->made);
-        if (held) {
-            record(inquiry, &(struct conflict){*call, *owner, *used, earlier->made, *held, false, 0});
+    for (size_t i = 0; earlier && i < G_N_ELEMENTS(later->spans); i++) {
+        const struct comparison now = {.owner = &later->made, .used = later->spans[i]};
+        for (size_t j = 0; now.used.buffer && j < G_N_ELEMENTS(earlier->spans); j++) {
+            const struct span *held = &earlier->spans[j];
+            if (spans_clash(&now.used, held) && conflicts_with(&now, held)) {
+                record(inquiry, &(struct conflict){*call, later->made, *now.used.buffer, earlier->made,
+                                                   *held->buffer, false, 0});
+                return;
+            }
         }
     }
 }
@@ -132,7 +157,7 @@ static void observe_given(const struct inquiry *inquiry, const struct call *call
         if (request && call_starts_requests(call)) {
             compare_buffers(inquiry, call, &request->made);
             for (guint earlier = 0; earlier < i; earlier++) {
-                compare_started_together(inquiry, call, &request->made, given->pdata[earlier]);
+                compare_started_together(inquiry, call, request, given->pdata[earlier]);
             }
         } else if (request) {
             table_set(state->seen_done, request->made.id, (void *)request->started.id);
@@ -233,9 +258,8 @@ const struct rule request_buffer_conflict_rule = {
         "\n"
         "Severity: error. A warning for work that is queued on a stream, which may run later.\n"
         "\n"
-        "It cannot see `free`, or what the host and kernels read and write. Each call is compared with the\n"
-        "1,024 requests started last. Where a datatype or a pitch leaves gaps, only the first and the last\n"
-        "byte count.\n"
+        "It cannot see `free`, or what the host and kernels read and write. Where a datatype or a pitch\n"
+        "leaves gaps, only the first and the last byte count.\n"
         "\n"
         "Stays quiet for:\n"
         "\n"
@@ -244,6 +268,7 @@ const struct rule request_buffer_conflict_rule = {
         "- copies that MPI or another library makes for itself, and work captured in a graph;\n"
         "- a request that `MPI_Request_get_status` saw done, or that may be mistaken for a completed one\n"
         "  with the same handle;\n"
+        "- a request of an `MPI_Startall`, after a wait or a test on more than 512 requests;\n"
         "- a request that is never completed, which `request-leak` reports.\n",
     .layers = LAYER_MPI_MATCHING | LAYER_DRIVER,
     .per_process = {sizeof(struct state), init, clear},

@@ -192,18 +192,26 @@ static void count_receives(struct routes *routes, const struct model *model, str
     }
 }
 
-void routes_end_process(struct routes *routes, const struct inquiry *inquiry)
+static bool is_counted(const struct model *model)
 {
-    const struct model *model = inquiry->model;
-    struct party *party = g_new0(struct party, 1);
-    party->wildcards = g_ptr_array_new();
-    bool counted = g_strcmp0(reader_property(model->reader, "mpi.counters"), "incomplete") != 0 &&
-                   g_strcmp0(reader_property(model->reader, "mpi.requests"), "incomplete") != 0;
-    if (!counted) {
+    return g_strcmp0(reader_property(model->reader, "mpi.counters"), "incomplete") != 0 &&
+           g_strcmp0(reader_property(model->reader, "mpi.requests"), "incomplete") != 0;
+}
+
+void routes_report_shortfall(const struct routes *routes, const struct inquiry *inquiry)
+{
+    if (!is_counted(inquiry->model)) {
         inquiry_omit(inquiry, "the recorder could not count every message");
     } else if (is_full(routes)) {
         inquiry_omit(inquiry, "the job has more sends and receives than the 4 million that are matched");
     }
+}
+
+void routes_end_process(struct routes *routes, const struct model *model)
+{
+    struct party *party = g_new0(struct party, 1);
+    party->wildcards = g_ptr_array_new();
+    bool counted = is_counted(model);
     if (counted) {
         sort_into_routes(routes, model, party);
     }

@@ -43,7 +43,10 @@ void routes_clear(void *routes);
 
 /* Afterwards, `postings` says what the call began and ended. */
 void routes_observe(struct routes *routes, const struct model *model, const struct call *call);
-void routes_end_process(struct routes *routes, const struct inquiry *inquiry);
+void routes_end_process(struct routes *routes, const struct model *model);
+
+/* After a process: lists the rule as not checked if some of its messages cannot be matched. */
+void routes_report_shortfall(const struct routes *routes, const struct inquiry *inquiry);
 
 /* After the last process: gives transfers their partners, and routes their receivers. */
 void routes_match(struct routes *routes);

@@ -103,13 +103,16 @@ static void add_turn(struct series_table *table, const struct model *model, cons
     }
     ranks_add(&member->numbers, (int)number);
     struct turn turn = turn_of(model, call);
-    const struct turn *common = table_get(series->common, number);
+    struct turn *common = table_get(series->common, number);
     bool odd = turn.sent.bytes != UNKNOWN_SIZE ||
                (common && (common->sent.bytes != UNKNOWN_SIZE ||
                            collective_difference(&common->collective, &turn.collective)));
     if (odd) {
         series->first_mismatch = MIN(series->first_mismatch, number);
     } else if (common && !turn.failed) {
+        if (collective_refine(&common->collective, &turn.collective) && !common->failed) {
+            common->call = citations_add(&table->citations, model, call);
+        }
         return;
     }
     turn.call = (odd ? citations_add_whole : citations_add)(&table->citations, model, call);

@@ -38,7 +38,7 @@ struct series {
     bool nccl;
     bool shares_process;      /* two of its members are in one */
     const struct quote *made; /* null for MPI_COMM_WORLD, for NCCL, and if that is not on record */
-    GHashTable *common;       /* number -> the first struct turn seen */
+    GHashTable *common;       /* number -> the first struct turn seen, refined by those that agree */
     GPtrArray *members;       /* of struct member */
     int64_t first_mismatch;   /* INT64_MAX for none */
 };

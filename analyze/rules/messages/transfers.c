@@ -140,17 +140,12 @@ static void observe_probed(const struct reading *now)
     }
 }
 
-static const json_t *element(const struct call *call, const char *key, size_t index)
-{
-    return json_array_get(json_object_get(call_details(call), key), index);
-}
-
 static void start(const struct reading *now, const struct request *request, guint position)
 {
     struct operation operations[MOST_OPERATIONS];
     guint first = now->postings->all->len;
     if (!call_has_class(&request->made, CLASS_COLLECTIVE) && operations_of_call(&request->made, operations)) {
-        operations[0].number = json_integer_value(element(now->call, "sequences", position));
+        operations[0].number = json_integer_value(detail_element(now->call, "sequences", position));
         post(now, &operations[0]);
         hold(now->postings, &request->made, first);
     }
@@ -159,8 +154,8 @@ static void start(const struct reading *now, const struct request *request, guin
 /* The index at which a list of positions has that one; -1 if it has not. */
 static int find_position(const struct call *call, const char *list, guint position)
 {
-    for (int i = 0; json_is_integer(element(call, list, (size_t)i)); i++) {
-        if (json_integer_value(element(call, list, (size_t)i)) == position) {
+    for (int i = 0; json_is_integer(detail_element(call, list, (size_t)i)); i++) {
+        if (json_integer_value(detail_element(call, list, (size_t)i)) == position) {
             return i;
         }
     }
@@ -170,10 +165,11 @@ static int find_position(const struct call *call, const char *list, guint positi
 static void learn_outcome(const struct call *call, struct transfer *transfer, guint position)
 {
     int match = channel_is_open(&transfer->channel) ? find_position(call, "matched", position) : -1;
-    if (match >= 0 && json_is_integer(element(call, "matched_sources", (size_t)match))) {
-        transfer->channel.peer = (int)json_integer_value(element(call, "matched_sources", (size_t)match));
-        transfer->channel.tag = (int)json_integer_value(element(call, "matched_tags", (size_t)match));
-        transfer->number = json_integer_value(element(call, "matched_sequences", (size_t)match));
+    if (match >= 0 && json_is_integer(detail_element(call, "matched_sources", (size_t)match))) {
+        transfer->channel.peer =
+            (int)json_integer_value(detail_element(call, "matched_sources", (size_t)match));
+        transfer->channel.tag = (int)json_integer_value(detail_element(call, "matched_tags", (size_t)match));
+        transfer->number = json_integer_value(detail_element(call, "matched_sequences", (size_t)match));
         transfer->uncertain |= detail_int(call, "sequence_uncertain", 0) != 0;
     }
     if (transfer->cancelling) {

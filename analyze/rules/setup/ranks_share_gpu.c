@@ -118,6 +118,18 @@ static void explain_pile(struct finding *finding, const struct seat *seat, const
                                         "to the nodes in turn");
 }
 
+/* A rank that chose well is on the pile for a cause that another rule reports, and whose cure ends it. */
+static bool is_pile(const struct inquiry *inquiry, const struct seat *seat)
+{
+    int count = 0;
+    for (guint i = 0; i < seat->tenants->len && count < 2; i++) {
+        const struct tenant *tenant = &g_array_index(seat->tenants, struct tenant, i);
+        count += tenant->chose ||
+                 !inquiry_has_finding(inquiry, &thread_on_default_device_rule, tenant->choice.rank);
+    }
+    return count > 1;
+}
+
 /* All the piles of a job are one finding, at the first one's line. */
 static void report_piles(const struct inquiry *inquiry, const struct placement *placement,
                          GHashTable *refused)
@@ -125,7 +137,7 @@ static void report_piles(const struct inquiry *inquiry, const struct placement *
     struct quote cause = {0};
     for (guint i = 0; i < placement->seats->len; i++) {
         const struct seat *seat = placement->seats->pdata[i];
-        const struct seat *idle = seat->tenants->len > 1 ? placement_idle_neighbour(seat) : NULL;
+        const struct seat *idle = is_pile(inquiry, seat) ? placement_idle_neighbour(seat) : NULL;
         if (!idle || g_hash_table_contains(refused, seat->gpu.uuid)) {
             continue;
         }
@@ -191,7 +203,8 @@ const struct rule ranks_share_gpu_rule = {
         "- more ranks than GPUs, when every GPU is in use;\n"
         "- every rank on ordinal 0 of its own visible GPU;\n"
         "- ranks that cannot see the idle GPU, and NCCL ranks with different `NCCL_HOSTID`;\n"
-        "- ranks whose choice failed, or came through a late `CUDA_VISIBLE_DEVICES`: other rules say so.\n"
+        "- ranks whose choice failed, came through a late `CUDA_VISIBLE_DEVICES`, or did not reach the\n"
+        "  thread that works: other rules say so.\n"
         "\n"
         "It is listed as not checked when a rank that could use the idle GPU is untraced, has not got as "
         "far\n"

@@ -14,6 +14,8 @@ SCENARIO(collectives_differ)
     MPI_Bcast(out, 0, MPI_INT, rank == 2, duplicate());                                  /* ROOT */
     MPI_Bcast(out, rank == 2 ? 1 : 2, MPI_INT, 0, duplicate());                          /* SIZE */
     MPI_Allgather(out, 1, MPI_INT, in, 1, MPI_FLOAT, duplicate());                       /* BLOCKS */
+    const MPI_Datatype types[] = {MPI_BYTE, MPI_INT, MPI_FLOAT};
+    MPI_Bcast(out, rank ? 1 : 4, types[rank], 0, duplicate()); /* BEHIND_BYTES */
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Iallreduce(out, in, 1, MPI_INT, rank == 1 ? MPI_MIN : MPI_SUM, WORLD, &request); /* NONBLOCKING */
     MPI_Wait(&request, IGNORE);

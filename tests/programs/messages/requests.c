@@ -63,6 +63,37 @@ SCENARIO(share_buffers)
     return MPI_Finalize();
 }
 
+enum {
+    CROWD = 1500 /* more than a wait's record lists, and than one buffer is compared with */
+};
+static int crowd[2 * CROWD];
+static MPI_Request crowd_requests[CROWD];
+
+static void satisfy_crowd(int count)
+{
+    for (int i = 0; i < count; i++) {
+        satisfy(crowd_requests[i]);
+    }
+}
+
+SCENARIO(crowd_buffers)
+{
+    MPI_Datatype ends = MPI_DATATYPE_NULL;
+    start();
+    for (int i = 0; i < CROWD; i++) {
+        crowd_requests[i] = receive(&crowd[i], 1, MPI_INT);
+    }
+    MPI_Allreduce(crowd, out, 1, MPI_INT, MPI_SUM, WORLD); /* OLDEST */
+    satisfy_crowd(CROWD);
+    MPI_Type_vector(2, 1, CROWD, MPI_INT, &ends);
+    MPI_Type_commit(&ends);
+    for (int i = 0; i < 1030; i++) {
+        crowd_requests[i] = receive(&crowd[i], 1, ends);
+    }
+    satisfy_crowd(1030);
+    return MPI_Finalize();
+}
+
 SCENARIO(lose_gpu_buffers)
 {
     int *device = NULL;
@@ -158,6 +189,35 @@ static void complete_many(void)
     }
 }
 
+/* The wait's record does not reach the one that it completes. */
+static void complete_one_of_many(void)
+{
+    MPI_Request *last = &crowd_requests[CROWD - 2];
+    for (int i = 0; i < CROWD; i++) {
+        crowd_requests[i] = MPI_REQUEST_NULL;
+    }
+    for (int i = 0; i < 2; i++) {
+        MPI_Recv_init(in + i, 1, MPI_INT, 0, 0, WORLD, &last[i]);
+    }
+    MPI_Startall(2, last);
+    MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+    MPI_Waitany(CROWD, crowd_requests, &(int){0}, IGNORE);
+    MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    satisfy(last[1]);
+}
+
+/* Many sends share a buffer, right beside one that is written. */
+static void share_widely(void)
+{
+    for (int i = 0; i < CROWD; i++) {
+        MPI_Issend(out, 3, MPI_INT, 0, 0, WORLD, &crowd_requests[i]);
+    }
+    for (int i = 0; i < CROWD; i++) {
+        MPI_Recv(out + 3, 3, MPI_INT, 0, 0, WORLD, IGNORE);
+        MPI_Wait(&crowd_requests[i], IGNORE);
+    }
+}
+
 SCENARIO(keep_requests)
 {
     start();
@@ -166,6 +226,8 @@ SCENARIO(keep_requests)
     copy_harmlessly();
     reuse_after_flush();
     complete_many();
+    complete_one_of_many();
+    share_widely();
     MPI_Request request = receive(in, 1, MPI_INT);
     MPI_Ssend(out, 1, MPI_INT, 0, 0, WORLD);
     for (int done = 0; !done;) {

@@ -41,6 +41,13 @@ SCENARIO(choose_world_rank)
     return MPI_Finalize();
 }
 
+SCENARIO(choose_for_main_thread_only)
+{
+    MUST(cudaSetDevice(start()));
+    on_thread(work);
+    return MPI_Finalize();
+}
+
 SCENARIO(hide_late_by_rank)
 {
     int count = 0;
