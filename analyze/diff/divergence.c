@@ -181,7 +181,7 @@ static void explain_change(struct divergence *divergence, const char *trouble)
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < divergence->contrasts->len; i++) {
         const struct contrast *contrast = &g_array_index(divergence->contrasts, struct contrast, i);
-        if (contrast->kind != FIELD_RESULT) {
+        if (contrast->kind != FIELD_RESULT && !(trouble && strcmp(contrast->name, "flag") == 0)) {
             divergence->kind = names->len ? divergence->kind : kind_of_field(contrast->kind);
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", contrast->name);
         }

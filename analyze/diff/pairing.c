@@ -29,7 +29,8 @@ static bool is_timed(const struct pairing *pairing, const struct step *step)
         const struct script *script = pairing->scripts[side];
         if (source->classes & CLASS_POLL
                 ? g_hash_table_contains(script->given_up, source->name)
-                : step->flags & STEP_AFTER_POLL && script->poll_found[source->api == API_MPI]) {
+                : step->flags & STEP_AFTER_POLL &&
+                      (source_only_asks(source) || script->poll_found[source->api == API_MPI])) {
             return true;
         }
     }
@@ -141,6 +142,11 @@ static void start_lane(struct pairing *pairing, const struct lane *lane)
         for (size_t i = heads[side].length; i < lane->steps[side]->len; i++) {
             pairing->marks[side][g_array_index(lane->steps[side], uint32_t, i)].fate = FATE_BEYOND;
         }
+    }
+    /* Where each round of a loop has its own order, the fewest edits may come from pairing different rounds.
+     */
+    if (pairing_has_disorder(pairing) && !heads[SIDE_A].is_open && !heads[SIDE_B].is_open) {
+        pass_run(pairing, heads, PASS_OWN_NUMBERED);
     }
     pass_run(pairing, heads, PASS_OWN_EQUAL);
     moves_find_unordered(pairing, lane);

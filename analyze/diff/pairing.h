@@ -52,6 +52,11 @@ static inline const struct step *pairing_step(const struct pairing *pairing, enu
     return script_step(pairing->scripts[side], index);
 }
 
+static inline bool pairing_has_disorder(const struct pairing *pairing)
+{
+    return pairing->scripts[SIDE_A]->has_disorder || pairing->scripts[SIDE_B]->has_disorder;
+}
+
 /* Whether that side was killed, crashed, or gave up with an exit code that the other does not have. */
 bool pairing_stops_short(const struct pairing *pairing, enum side side);
 

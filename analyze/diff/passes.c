@@ -1,7 +1,11 @@
 #include "analyze/diff/passes.h"
 
+#include "analyze/base/table.h"
+#include "include/hash.h"
+
 enum {
-    OPEN_END_REACH = 4
+    OPEN_END_REACH = 4,
+    DISORDER_REACH = 1024,
 };
 
 struct gap {
@@ -57,9 +61,9 @@ static void collect_names(struct gap *gap, enum side side, struct stretch stretc
 }
 
 /* A function that the other side never calls can only be in the way. */
-static struct sequence collect_keys(struct gap *gap, enum side side, struct stretch stretch)
+static void collect_keys(struct gap *gap, enum side side, struct stretch stretch)
 {
-    bool by_name = gap->pass != PASS_OWN_EQUAL && gap->pass != PASS_ANY_EQUAL;
+    bool by_name = gap->pass > PASS_OWN_EQUAL && gap->pass != PASS_ANY_EQUAL;
     g_array_set_size(gap->steps[side], 0);
     g_array_set_size(gap->keys[side], 0);
     for (size_t i = 0; i < stretch.length; i++) {
@@ -71,7 +75,42 @@ static struct sequence collect_keys(struct gap *gap, enum side side, struct stre
             g_array_append_val(gap->steps[side], stretch.steps[i]);
         }
     }
-    return (struct sequence){(const void *)gap->keys[side]->data, gap->keys[side]->len, stretch.is_open};
+}
+
+static intptr_t tally(GHashTable *counts, uint64_t key, intptr_t change)
+{
+    intptr_t count = (intptr_t)table_get(counts, (int64_t)key) + change;
+    table_set(counts, (int64_t)key, (void *)count);
+    return count;
+}
+
+static void number_keys(struct gap *gap)
+{
+    g_autoptr(GHashTable) surplus = table_new(NULL);
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        for (guint i = 0; i < gap->keys[side]->len; i++) {
+            tally(surplus, g_array_index(gap->keys[side], uint64_t, i), side == SIDE_A ? 1 : -1);
+        }
+    }
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        g_autoptr(GHashTable) seen = table_new(NULL);
+        guint kept = 0;
+        for (guint i = 0; i < gap->keys[side]->len; i++) {
+            uint64_t key = g_array_index(gap->keys[side], uint64_t, i);
+            if (!table_get(surplus, (int64_t)key)) {
+                g_array_index(gap->keys[side], uint64_t, kept) =
+                    hash_word(key, (uint64_t)tally(seen, key, 1));
+                g_array_index(gap->steps[side], uint32_t, kept++) =
+                    g_array_index(gap->steps[side], uint32_t, i);
+            }
+        }
+        g_array_set_size(gap->keys[side], kept);
+    }
+}
+
+static struct sequence sequence_of(const GArray *keys, struct stretch stretch)
+{
+    return (struct sequence){(const void *)keys->data, keys->len, stretch.is_open};
 }
 
 static bool is_own_and_alone(struct mark mark)
@@ -103,15 +142,19 @@ static void align_gap(struct gap *gap, struct stretch a, struct stretch b)
 {
     struct stretch parts[SIDES] = {a, b};
     for (enum side side = SIDE_A; side < SIDES; side++) {
-        if (gap->pass != PASS_OWN_EQUAL && parts[other_side(side)].is_open) {
+        if (gap->pass > PASS_OWN_EQUAL && parts[other_side(side)].is_open) {
             keep_near(gap->pairing, parts, side);
         }
     }
     if (parts[SIDE_A].length && parts[SIDE_B].length) {
         collect_names(gap, SIDE_A, parts[SIDE_A]);
         collect_names(gap, SIDE_B, parts[SIDE_B]);
-        struct sequence of_a = collect_keys(gap, SIDE_A, parts[SIDE_A]);
-        align(of_a, collect_keys(gap, SIDE_B, parts[SIDE_B]), pair, gap);
+        collect_keys(gap, SIDE_A, parts[SIDE_A]);
+        collect_keys(gap, SIDE_B, parts[SIDE_B]);
+        if (gap->pass == PASS_OWN_NUMBERED) {
+            number_keys(gap);
+        }
+        align(sequence_of(gap->keys[SIDE_A], a), sequence_of(gap->keys[SIDE_B], b), pair, gap);
     }
 }
 
@@ -152,6 +195,18 @@ void pass_run(struct pairing *pairing, const struct stretch stretches[SIDES], en
     }
 }
 
+/* Had the other side gone on, it might yet have handled what this one handled early. */
+static void mark_early(struct pairing *pairing, enum side side, struct stretch stretch, size_t end)
+{
+    for (size_t i = end; i > 0 && end - i < DISORDER_REACH; i--) {
+        struct mark *mark = &pairing->marks[side][stretch.steps[i - 1]];
+        if (!(pairing_step(pairing, side, stretch.steps[i - 1])->flags & STEP_UNORDERED)) {
+            break;
+        }
+        mark->fate = mark->fate == FATE_ALONE ? FATE_BEYOND : mark->fate;
+    }
+}
+
 void pass_mark_beyond(struct pairing *pairing, const struct stretch stretches[SIDES])
 {
     size_t starts[SIDES];
@@ -164,6 +219,9 @@ void pass_mark_beyond(struct pairing *pairing, const struct stretch stretches[SI
         }
     }
     for (enum side side = SIDE_A; side < SIDES; side++) {
+        if (stretches[other_side(side)].is_open) {
+            mark_early(pairing, side, stretches[side], starts[side]);
+        }
         /* As many as the other side has left are what this one did instead. */
         size_t instead = left_over[other_side(side)];
         for (size_t i = starts[side]; stretches[other_side(side)].is_open && i < stretches[side].length;

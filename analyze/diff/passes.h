@@ -12,6 +12,7 @@ struct stretch {
 };
 
 enum pass {
+    PASS_OWN_NUMBERED, /* the n-th with the n-th, of a call that both make equally often */
     PASS_OWN_EQUAL,
     PASS_OWN_BY_NAME,
     PASS_ANY_EQUAL,

@@ -110,6 +110,7 @@ static struct step step_of(struct writer *writer, const struct progress *progres
 static void append(struct script *script, const struct step *step)
 {
     g_array_append_val(script->steps, *step);
+    script->has_disorder |= (step->flags & STEP_UNORDERED) != 0;
     if (step->flags & STEP_FAILED) {
         g_hash_table_add(script->failing, (void *)step->source->name);
     }

@@ -26,8 +26,9 @@ enum step_flag {
     STEP_UNORDERED = 1 << 2, /* its place may depend on which request or message came first */
     STEP_PICKED = 1 << 3,    /* and its stream on which of several was free */
     STEP_BETWEEN_POLLS = 1 << 4,
-    STEP_AFTER_POLL = 1 << 5, /* it waits for what a poll might have found done */
-    STEP_BORROWS = 1 << 6,    /* shifted by a sort: another thread made that object */
+    STEP_AFTER_POLL = 1 << 5, /* it asks after a poll, or waits for what that might have found done */
+    STEP_AFTER_BATCH = 1 << 6,
+    STEP_BORROWS = 1 << 7, /* shifted by a sort: another thread made that object */
 };
 
 struct step {
@@ -55,6 +56,7 @@ struct script {
     bool poll_found[2];          /* whether any poll did, by whether it is MPI's */
     const char *crash;           /* such as "crashed with SIGSEGV at main.c:7"; interned, or null */
     int64_t longest_ns;          /* of the calls that returned */
+    bool has_disorder;           /* some step is unordered */
     bool lacks_runtime;
     int64_t call_count;
 };

@@ -67,6 +67,7 @@ static void track_order(struct timing *timing, const struct call *call, const st
 {
     timing->choices += form->is_choice || call_has_class(call, CLASS_POLL);
     timing->flags |= form->is_choice ? STEP_UNORDERED : 0U;
+    timing->flags |= form->is_batch ? STEP_AFTER_BATCH : 0U;
     if (classes_end_disorder(call->site->classes)) {
         timing->flags = 0;
     }
@@ -89,6 +90,7 @@ bool timing_see(struct timing *timing, struct script *script, struct walk *walk,
     step->flags |=
         timing->flags | (waits_after_poll(script, call, same_object) && !is_poll ? STEP_AFTER_POLL : 0U);
     if (is_question) {
+        step->flags |= timing->after_poll && timing->flags & STEP_UNORDERED ? STEP_AFTER_POLL : 0U;
         g_array_append_vals(timing->questions, &script->steps->len, timing->after_poll);
         return true;
     }

@@ -115,6 +115,8 @@ static void play_mpi(const char *word, int number)
         MPI_Wait(&requests[number], MPI_STATUS_IGNORE); /* WAIT */
     } else if (strcmp(word, "any") == 0) {
         MPI_Waitany(OBJECTS, requests, &number, MPI_STATUS_IGNORE);
+    } else if (strcmp(word, "some") == 0) {
+        MPI_Waitsome(OBJECTS, requests, &number, (int[OBJECTS]){0}, (MPI_Status[OBJECTS]){0});
     } else if (strcmp(word, "send") == 0) {
         MPI_Send(inbox, 1, MPI_INT, MPI_PROC_NULL, number, MPI_COMM_WORLD); /* SEND */
     } else if (strcmp(word, "barrier") == 0) {
