@@ -136,6 +136,17 @@ GPtrArray *requests_given(const struct requests *requests, const struct call *ca
     return given;
 }
 
+bool requests_may_confuse(const struct requests *requests, const GPtrArray *given,
+                          const struct request *request)
+{
+    guint namesakes = ((const GQueue *)table_get(requests->by_handle, (int64_t)request->handle))->length;
+    guint named = 0;
+    for (guint i = 0; namesakes > 1 && i < given->len; i++) {
+        named += given->pdata[i] && ((const struct request *)given->pdata[i])->handle == request->handle;
+    }
+    return namesakes > MAX(named, 1);
+}
+
 bool call_completes_request(const struct call *call, guint position)
 {
     if (!call_has_class(call, CLASS_COMPLETE) || !call_succeeded(call) || call_int(call, "flag", 1) == 0) {

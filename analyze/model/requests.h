@@ -38,6 +38,10 @@ void requests_expire(struct requests *requests, int64_t now_ns);
  */
 GPtrArray *requests_given(const struct requests *requests, const struct call *call, bool *complete);
 
+/* Whether a live request that is not among those given has this one's handle, and so may be the one meant. */
+bool requests_may_confuse(const struct requests *requests, const GPtrArray *given,
+                          const struct request *request);
+
 /* MPI_Start or MPI_Startall. */
 bool call_starts_requests(const struct call *call);
 

@@ -191,6 +191,20 @@ message-mismatch:$(line_of "$SOURCES/nccl_ranks.c" RECEIVE) [1]"
     done
 }
 
+@test "a wait is not pinned on the wrong one of two requests that share a handle" {
+    launch mpich 2 wait_on_copies
+    assert_equal "$(sql "SELECT count(DISTINCT args ->> 'request') FROM calls WHERE name = 'MPI_Isend'")" 1
+    assert_healthy MPI_Wait
+}
+
+@test "programs that ran alone, one after the other, are not taken for one rank" {
+    export P2PTRACE_LAUNCH=both UCX_TLS=self,sm
+    TWICE=1 traced "$BUILD/tests/messages-mpich" talk_to_self
+    traced "$BUILD/tests/messages-mpich" talk_to_self
+    assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'MPI_Sendrecv'")" 3
+    assert_healthy MPI_Sendrecv
+}
+
 @test "a rank with threads is taken to be ready for any message" {
     launch mpich 2 threads_exchange
     assert_equal "$(sql "SELECT count(DISTINCT thread) FROM calls WHERE rank = 1 AND api = 'mpi'")" 2

@@ -96,6 +96,7 @@ const struct rule potential_deadlock_rule = {
         "- `MPI_Bsend`, exchanges through `MPI_Sendrecv`, and neighbour collectives;\n"
         "- a cycle that another run could avoid by matching differently: one through a wildcard receive, a\n"
         "  receive that a probe chose, a test, `MPI_Waitany` or `MPI_Waitsome`;\n"
+        "- a wait for one of several requests that MPI gave the same handle, until the last of them;\n"
         "- a cycle through a rank that communicates from several threads;\n"
         "- calls that come after dropped ones, and a job with a `collective-mismatch`.\n",
     .layers = LAYER_MPI_MATCHING,

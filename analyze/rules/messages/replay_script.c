@@ -144,7 +144,8 @@ static void complete_collectives(struct replay_script *script, const struct mode
             add_step(script, model, call,
                      (struct step){.meeting = meeting,
                                    .waits = true,
-                                   .flexible = waits_for_any(call) || request->maybe_done});
+                                   .flexible = waits_for_any(call) ||
+                                               requests_may_confuse(&model->requests, given, request)});
         }
     }
 }

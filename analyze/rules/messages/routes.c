@@ -217,6 +217,7 @@ void routes_end_process(struct routes *routes, const struct model *model)
     }
     if (counted && !is_full(routes) && model->comms.init.site) {
         count_receives(routes, model, party);
+        party->shares_rank = table_get(routes->parties, model->process->rank) != NULL;
         table_set(routes->parties, model->process->rank, party);
     } else {
         free_party(party);
@@ -252,8 +253,9 @@ void routes_match(struct routes *routes)
             !route->receives.unordered) {
             match_route(route);
         }
-        if (route->channel.kind == CHANNEL_SEND) {
-            route->receiver = table_get(routes->parties, route->channel.peer);
+        const struct party *receiver = table_get(routes->parties, route->channel.peer);
+        if (route->channel.kind == CHANNEL_SEND && receiver && !receiver->shares_rank) {
+            route->receiver = receiver;
         }
     }
 }

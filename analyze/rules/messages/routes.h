@@ -10,6 +10,7 @@ struct party {
     const struct quote *finalize; /* if that returned */
     GPtrArray *wildcards;         /* of struct transfer: the receives whose messages are unknown */
     GHashTable *counted;          /* the set of communicators with complete totals; null if all have them */
+    bool shares_rank;             /* with another process, as programs do that were each started alone */
 };
 
 struct route_end {

@@ -140,8 +140,9 @@ static void observe_probed(const struct reading *now)
     }
 }
 
-static void start(const struct reading *now, const struct request *request, guint position)
+static void start(const struct reading *now, const GPtrArray *given, guint position)
 {
+    const struct request *request = given->pdata[position];
     struct operation operations[MOST_OPERATIONS];
     guint first = now->postings->all->len;
     if (!call_has_class(&request->made, CLASS_COLLECTIVE) && operations_of_call(&request->made, operations)) {
@@ -180,8 +181,9 @@ static void learn_outcome(const struct call *call, struct transfer *transfer, gu
     }
 }
 
-static void settle(const struct reading *now, const struct request *request, guint position)
+static void settle(const struct reading *now, const GPtrArray *given, guint position)
 {
+    const struct request *request = given->pdata[position];
     const struct call *call = now->call;
     bool completes = call_completes_request(call, position) ||
                      (call_failed(call) && request->started.superseded_ns == call->end_ns);
@@ -191,7 +193,8 @@ static void settle(const struct reading *now, const struct request *request, gui
         if (completes) {
             learn_outcome(call, transfer, position);
         }
-        if (completes || !call_succeeded(call)) {
+        if (!call_succeeded(call) ||
+            (completes && !requests_may_confuse(&now->model->requests, given, request))) {
             end(now, transfer);
         }
     }
@@ -208,7 +211,7 @@ static void observe_requests(const struct reading *now)
     now->postings->incomplete |= starts && !all_known;
     for (guint i = 0; i < given->len; i++) {
         if (given->pdata[i]) {
-            (starts ? start : settle)(now, given->pdata[i], i);
+            (starts ? start : settle)(now, given, i);
         }
     }
 }

@@ -28,7 +28,7 @@ struct transfer {
 struct postings {
     GPtrArray *all;         /* of struct transfer, in order */
     GPtrArray *begun;       /* by the latest call */
-    GPtrArray *ended;       /* by the latest call, with success */
+    GPtrArray *ended;       /* by the latest call, with success and for certain */
     GHashTable *by_request; /* the call that made it -> struct transfer */
     GHashTable *by_message; /* the handle that a matching probe gave -> struct transfer */
     bool incomplete;

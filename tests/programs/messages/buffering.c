@@ -123,3 +123,20 @@ SCENARIO(need_no_buffering)
     }
     return MPI_Finalize();
 }
+
+/* Sends that are done at once can share a handle, and copies of it do not say which one a wait means. */
+SCENARIO(wait_on_copies)
+{
+    MPI_Request copies[2];
+    start();
+    for (int tag = 0; tag < 2; tag++) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Isend(out, 1, MPI_INT, 1 - rank, tag, WORLD, &request);
+        copies[1 - tag] = request;
+    }
+    for (int tag = 1; tag >= 0; tag--) {
+        MPI_Recv(in, 1, MPI_INT, 1 - rank, tag, WORLD, IGNORE);
+        MPI_Wait(&copies[1 - tag], IGNORE);
+    }
+    return MPI_Finalize();
+}

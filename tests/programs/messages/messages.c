@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 static void send_wrongly(MPI_Comm comm)
 {
@@ -222,5 +223,14 @@ SCENARIO(move_strided_data)
     MPI_File_read_at(file, 0, in, 1, pair, IGNORE);
     MPI_File_close(&file);
     MPI_Sendrecv(out, 1, pair, 0, 0, in, 2, MPI_INT, 0, 0, WORLD, IGNORE);
+    return MPI_Finalize();
+}
+
+SCENARIO(talk_to_self)
+{
+    start();
+    for (int i = getenv("TWICE") ? 2 : 1; i > 0; i--) {
+        MPI_Sendrecv(out, i, MPI_INT, 0, 0, in, i, MPI_INT, 0, 0, WORLD, IGNORE);
+    }
     return MPI_Finalize();
 }
