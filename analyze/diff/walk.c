@@ -6,19 +6,9 @@
 
 #include <string.h>
 
-enum {
-    MOST_DETAILS = 1024
-};
-
-static void release_tree(void *tree)
-{
-    json_decref(tree);
-}
-
 void walk_init(struct walk *walk, struct reader *reader, bool across_ranks)
 {
     *walk = (struct walk){.reader = reader, .across_ranks = across_ranks, .forms = table_new(g_free)};
-    walk->details = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, release_tree);
     threads_init(&walk->threads);
     devices_init(&walk->devices);
     peers_init(&walk->peers);
@@ -31,7 +21,6 @@ void walk_clear(struct walk *walk)
     peers_clear(&walk->peers);
     devices_clear(&walk->devices);
     threads_clear(&walk->threads);
-    g_hash_table_unref(walk->details);
     g_hash_table_unref(walk->forms);
 }
 
@@ -82,29 +71,6 @@ static bool is_choice(const struct call *call)
             (json_object_get(args, "index") || json_object_get(args, "outcount")));
 }
 
-/* Calls whose arguments all differ still have few kinds of details. */
-static void share_details(struct walk *walk)
-{
-    struct payload *payload = walk->call.payload;
-    if (payload->details || !payload->details_text) {
-        return;
-    }
-    payload->details = json_incref(g_hash_table_lookup(walk->details, payload->details_text));
-    if (!payload->details) {
-        if (g_hash_table_size(walk->details) == MOST_DETAILS) {
-            g_hash_table_remove_all(walk->details);
-        }
-        g_hash_table_insert(walk->details, payload->details_text, json_incref(call_details(&walk->call)));
-    }
-}
-
-/* The form has all that is needed, and memory that is freed at once is the quickest to use again. */
-static void forget_parsed(struct payload *payload)
-{
-    json_decref(g_steal_pointer(&payload->args));
-    json_decref(g_steal_pointer(&payload->details));
-}
-
 const struct form *walk_form(struct walk *walk)
 {
     const struct call *call = &walk->call;
@@ -113,7 +79,6 @@ const struct form *walk_form(struct walk *walk)
     if (form->hash) {
         return form;
     }
-    share_details(walk);
     *form = (struct form){
         .handles = handles_of_call(call),
         .is_idle_poll = is_idle_poll(call),
@@ -121,7 +86,6 @@ const struct form *walk_form(struct walk *walk)
         .is_batch = call_succeeded(call) && json_object_get(call_args(call), "outcount"),
     };
     hash_fields(walk, form);
-    forget_parsed(call->payload);
     return form;
 }
 

@@ -26,7 +26,6 @@ struct walk {
     struct peers peers;
     struct objects objects;
     GHashTable *forms;
-    GHashTable *details; /* recent texts, parsed */
 };
 
 void walk_init(struct walk *walk, struct reader *reader, bool across_ranks);

@@ -1,5 +1,7 @@
 #include "analyze/trace/call.h"
 
+#include "analyze/trace/trees.h"
+
 #include <string.h>
 
 bool call_is(const struct call *call, const char *name)
@@ -40,13 +42,7 @@ static json_t *parse_once(struct payload *payload, json_t **parsed, const char *
         if (!payload->args && !payload->details) {
             g_ptr_array_add(payload->parsed, payload);
         }
-        /* One stray byte in a kernel's name should not cost the other arguments. */
-        g_autofree char *valid = g_utf8_make_valid(text ? text : "{}", -1);
-        *parsed = json_loads(valid, 0, NULL);
-        if (!json_is_object(*parsed)) {
-            json_decref(*parsed);
-            *parsed = json_null();
-        }
+        *parsed = tree_of(text ? text : "{}");
     }
     return *parsed;
 }

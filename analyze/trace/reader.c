@@ -6,13 +6,11 @@
 
 #include <string.h>
 
-/* A parsed payload takes some 3 KB, and a million calls can all differ. */
 enum {
-    MOST_PARSED = 8192
-};
-
-enum {
-    CALLS_PER_PROGRESS = 4096
+    /* Few, because a million calls can all differ, and memory that is freed soon is the quickest to reuse. */
+    MOST_PARSED = 32,
+    CALLS_PER_PROGRESS = 4096,
+    TEXT_CHUNK_BYTES = 1 << 15,
 };
 
 static void forget_trees(void *data)
@@ -26,8 +24,6 @@ static void free_payload(void *data)
 {
     struct payload *payload = data;
     g_free(payload->buffers);
-    g_free(payload->details_text);
-    g_free(payload->args_text);
     g_free(payload);
 }
 
@@ -68,6 +64,7 @@ void reader_free(struct reader *reader)
     g_hash_table_unref(reader->stacks);
     g_ptr_array_unref(reader->parsed);
     g_hash_table_unref(reader->payloads);
+    g_string_chunk_free(reader->texts);
     g_hash_table_unref(reader->sites);
     g_hash_table_unref(reader->modules);
     g_hash_table_unref(reader->gpus);
@@ -96,6 +93,7 @@ struct reader *reader_load(sqlite3 *db, const struct process *process)
         .modules = table_new(g_free),
         .sites = table_new(g_free),
         .payloads = table_new(free_payload),
+        .texts = g_string_chunk_new(TEXT_CHUNK_BYTES),
         .stacks = table_new(free_stack),
         .parsed = g_ptr_array_new_with_free_func(forget_trees),
     };

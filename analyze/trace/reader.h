@@ -47,6 +47,7 @@ struct reader {
     GHashTable *sites;
     GHashTable *payloads;
     GHashTable *stacks;
+    GStringChunk *texts; /* of the payloads */
     GPtrArray *parsed;
     bool is_merged; /* so its frames have their symbols already */
     sqlite3_stmt *calls;

@@ -97,12 +97,18 @@ static void read_site(sqlite3_stmt *row, void *data)
     table_set(reader->sites, site.id, g_memdup2(&site, sizeof site));
 }
 
+static char *keep_text(const struct reader *reader, sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text ? g_string_chunk_insert(reader->texts, text) : NULL;
+}
+
 static void read_payload(sqlite3_stmt *row, void *data)
 {
     struct payload payload = {
         .id = sqlite3_column_int64(row, 0),
-        .args_text = g_strdup((const char *)sqlite3_column_text(row, 1)),
-        .details_text = g_strdup((const char *)sqlite3_column_text(row, 8)),
+        .args_text = keep_text(data, row, 1),
+        .details_text = keep_text(data, row, 8),
         .result = sqlite3_column_int(row, 2),
         .result_name = column_name(row, 3),
         .failed = sqlite3_column_int(row, 4) != 0,

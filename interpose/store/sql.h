@@ -10,7 +10,7 @@
 #define SQLITE_FUNCTIONS(X) \
     X(open_v2) X(close) X(exec) X(errmsg) X(errcode) X(system_errno) X(prepare_v2) X(step) X(reset) X(finalize) \
     X(bind_int64) X(bind_double) X(bind_text) X(bind_null) X(realloc64) X(free) X(mprintf) \
-    X(str_new) X(str_appendf) X(str_finish)
+    X(str_new) X(str_appendf) X(str_finish) X(config)
 /* clang-format on */
 
 struct sqlite_functions {

@@ -14,7 +14,11 @@ static bool load(struct store_error *error)
         return store_fail(error, "%s", dlerror());
     }
 #define X(name) LOADER_BIND(sqlite.name, library, "sqlite3_" #name) &&
-    return (SQLITE_FUNCTIONS(X) true) || store_fail(error, "SQLite is older than 3.24");
+    if (!(SQLITE_FUNCTIONS(X) true)) {
+        return store_fail(error, "SQLite is older than 3.24");
+    }
+    sqlite.config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for every allocation */
+    return true;
 }
 
 /* Only the first caller tries. Nothing waits for it, because it may itself be waiting for the loader's lock.

@@ -1,7 +1,7 @@
 /*
  * Usage: scale-generate RANKS CALLS loop|distinct finished|hung, with libp2ptrace.so preloaded.
- * Each rank is a process that makes so many calls, in a ring and in reductions; "distinct" gives every call
- * another buffer. In a hung job the middle rank then waits for a message, and the others for that rank.
+ * Each rank is a process that makes so many calls, in a ring and in reductions; "distinct" gives every step
+ * other buffers. In a hung job the middle rank then waits for a message, and the others for that rank.
  */
 #include "include/journal.h"
 #include "pretend_mpi.h"
@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 enum {
-    COUNTS = 8
+    COUNTS = 8,
+    CALLS_PER_STEP = 4,
 };
 
 struct job {
@@ -35,18 +36,21 @@ static void set_number(const char *name, long number)
 
 static void run_rank(const struct job *job, int rank)
 {
-    int *data = calloc((size_t)job->calls + COUNTS, sizeof *data);
+    int *data = calloc((size_t)job->calls + COUNTS + COUNTS, sizeof *data);
     int result[COUNTS];
     MPI_Status status;
     set_number("SLURM_PROCID", rank);
     pretend_to_be(rank, job->size);
     MPI_Init(NULL, NULL);
-    for (long step = 0; step < job->calls / 2; step++) {
-        const int *from = data + (job->is_distinct ? step : 0);
+    for (long step = 0; step < job->calls / CALLS_PER_STEP; step++) {
+        int *at = data + (job->is_distinct ? step : 0);
         int count = 1 + (int)(step % COUNTS);
-        MPI_Sendrecv(from, count, MPI_INT, (rank + 1) % job->size, 0, result, count, MPI_INT,
-                     (rank + job->size - 1) % job->size, 0, MPI_COMM_WORLD, &status);
-        MPI_Allreduce(from, result, count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Irecv(at + COUNTS, count, MPI_INT, (rank + job->size - 1) % job->size, 0, MPI_COMM_WORLD,
+                  &request);
+        MPI_Send(at, count, MPI_INT, (rank + 1) % job->size, 0, MPI_COMM_WORLD);
+        MPI_Wait(&request, &status);
+        MPI_Allreduce(at, result, count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     }
     if (job->hangs) {
         pretend_to_hang();

@@ -11,7 +11,8 @@
 /* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
 
 enum {
-    RANKS_PER_NODE = 8
+    RANKS_PER_NODE = 8,
+    THE_REQUEST = MPI_REQUEST_NULL + 1,
 };
 
 static int world_rank;
@@ -38,6 +39,11 @@ int uname(struct utsname *name)
     return 0;
 }
 
+static MPI_Status from_the_left(void)
+{
+    return (MPI_Status){.MPI_SOURCE = (world_rank + world_size - 1) % world_size};
+}
+
 /* A function whose body is one expression, and which succeeds. */
 #define PRETEND(name, effect, ...)                                                                           \
     int name(__VA_ARGS__)                                                                                    \
@@ -54,10 +60,11 @@ PRETEND(MPI_Allreduce, hangs && raise(SIGKILL), const void *sendbuf, void *recvb
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 PRETEND(MPI_Recv, hangs && raise(SIGKILL), void *buf, int count, MPI_Datatype datatype, int source, int tag,
         MPI_Comm comm, MPI_Status *status)
-PRETEND(MPI_Sendrecv, (*status = (MPI_Status){.count_lo = recvcount * (int)sizeof(int), .MPI_SOURCE = source,
-                                              .MPI_TAG = recvtag}),
-        const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status)
+PRETEND(MPI_Send, 0, const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+PRETEND(MPI_Irecv, *request = THE_REQUEST, void *buf, int count, MPI_Datatype datatype, int source, int tag,
+        MPI_Comm comm, MPI_Request *request)
+PRETEND(MPI_Wait, (*request = MPI_REQUEST_NULL, *status = from_the_left()), MPI_Request *request,
+        MPI_Status *status)
 
 /* What the tracer asks. A communicator serves as its own group, and every datatype is an int. */
 PRETEND(PMPI_Initialized, *flag = has_started, int *flag)

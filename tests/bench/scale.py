@@ -35,9 +35,9 @@ def measure(*command):
     return Run(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024, output)
 
 
-def best(*command, making=None):
+def best(tries, *command, making=None):
     runs = []
-    for _ in range(3):
+    for _ in range(tries):
         if making and os.path.exists(making):
             os.remove(making)
         runs.append(measure(*command))
@@ -51,15 +51,15 @@ def report(label, run, floor, is_sound):
           f"{run.elapsed:10.2f} {run.peak:9.0f}", flush=True)
 
 
-def bench_calls(scratch, calls, variety):
+def bench_calls(scratch, calls, variety, tries):
     label = f"{calls // 1_000_000} million calls, {variety}"
     journal, = glob.glob(generate(f"{scratch}/trace", 1, calls, variety, "hung") + "/*")
     database, copy = f"{scratch}/calls.db", f"{scratch}/copy.db"
-    written = best(FLOOR, "convert", journal, database, making=database)
-    floor = best(FLOOR, "insert", database, copy, making=copy)
+    written = best(tries, FLOOR, "convert", journal, database, making=database)
+    floor = best(tries, FLOOR, "insert", database, copy, making=copy)
     report(f"writing SQLite, {label}", written, floor, 0 <= int(written.output) - int(floor.output) < 200)
-    checked = best(P2PTRACE, "check", "--json", database)
-    report(f"check, {label}", checked, best(FLOOR, "scan", database), json.loads(checked.output)["calls"] > calls)
+    checked = best(tries, P2PTRACE, "check", "--json", database)
+    report(f"check, {label}", checked, best(tries, FLOOR, "scan", database), json.loads(checked.output)["calls"] > calls)
 
 
 def bench_hang(label, launch, floor):
@@ -69,7 +69,7 @@ def bench_hang(label, launch, floor):
 
 def bench_ranks(scratch):
     launch = generate(f"{scratch}/trace", RANKS, 100, "loop", "hung")
-    floor = best(FLOOR, "open", launch)
+    floor = best(3, FLOOR, "open", launch)
     bench_hang(f"hang, {RANKS:,} journals", launch, floor)
     run = measure(P2PTRACE, "recover", launch)
     report(f"recover, {RANKS:,} journals", run, floor, run.output.count(": recovered\n") == RANKS)
@@ -80,7 +80,7 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
 print(f"\nLarge traces, in processor time, on {len(os.sched_getaffinity(0))} cores with at most 1,024 open files\n")
 print(f"{'':44} {'time, s':>8} {'floor, s':>8} {'ratio':>7} {'elapsed, s':>10} {'peak MiB':>9}")
 with tempfile.TemporaryDirectory() as temporary:
-    bench_calls(temporary, 1_000_000, "loop")
-    bench_calls(temporary, 10_000_000, "loop")
-    bench_calls(temporary, 1_000_000, "distinct")
+    bench_calls(temporary, 1_000_000, "loop", 3)
+    bench_calls(temporary, 10_000_000, "loop", 1)
+    bench_calls(temporary, 1_000_000, "distinct", 1)
     bench_ranks(temporary)
