@@ -1,6 +1,6 @@
 /*
  * A thread's recent drafts. An iterative program makes the same calls again and again, and decoding one costs
- * several times what copying it does.
+ * several times what copying it does. Calls that differ only in where their buffers lie share a draft.
  */
 #ifndef P2PTRACE_DRAFTS_H
 #define P2PTRACE_DRAFTS_H

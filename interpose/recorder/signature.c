@@ -188,10 +188,17 @@ static bool plan_loads(struct signature *signature)
 {
     struct plain_load *loads = memory_allocate(signature->count * sizeof *loads);
     signature->plain_loads = loads;
+    for (size_t i = 0; i < signature->count; i++) {
+        signature->plain_count += is_plain(&signature->values[i]);
+    }
+    size_t others = 0;
     for (size_t i = 0; loads != NULL && i < signature->count; i++) {
         const struct value *value = &signature->values[i];
         if (is_plain(value)) {
-            loads[signature->plain_count++] = (struct plain_load){
+            size_t place = value->type == TYPE_MPI_BUFFER
+                               ? signature->plain_count - ++signature->plain_buffers
+                               : others++;
+            loads[place] = (struct plain_load){
                 .mask = UINT64_MAX >> (64 - 8 * value->size),
                 .sign = value->is_signed && value->size == sizeof(int32_t) ? UINT32_C(1) << 31 : 0,
                 .offset = (uint16_t)(value->argument[SOURCE_FRAME] + value->field),

@@ -84,6 +84,7 @@ struct signature {
     bool saves_drafts;
     bool has_api_values;
     size_t plain_count;
+    size_t plain_buffers; /* MPI's, whose loads come last */
     const struct plain_load *plain_loads;
     uint64_t other_inputs; /* the values read on entry that have no plain load, a bit each */
     size_t count;

@@ -12,3 +12,13 @@ load helpers
         JOIN call c USING (id) JOIN payload y ON y.id = c.payload WHERE name = 'MPI_Barrier'")" "3|1,2,1,2,1,2"
     assert_equal "$(sql "SELECT kind FROM buffers WHERE role = 'recvbuf'" | xargs)" "host pinned host"
 }
+
+@test "a call that differs only in its buffers gets their own addresses, kinds and allocations" {
+    common_setup
+    on_mpi mpich 1 env LD_PRELOAD="$BUILD/libp2ptrace.so" "$BUILD/tests/recorder-repeats" moving >expected
+    assert_equal "$(sql "SELECT args ->> 'buffer', address, kind, ifnull(allocation, 0) FROM calls JOIN call c USING (id)
+        JOIN buffer USING (process, payload) WHERE name = 'MPI_Bcast' ORDER BY id")" "$(cat expected)"
+    assert_equal "$(sql "SELECT kind, iif(role = 'recvbuf', address - min(address) OVER (PARTITION BY role), '')
+        FROM buffers JOIN calls ON id = call WHERE name = 'MPI_Allreduce' ORDER BY id, role DESC" | xargs)" \
+        "host| host|0 in_place| host|4 host| host|8 in_place| host|12"
+}
