@@ -8,8 +8,7 @@
 #include <sys/param.h>
 
 enum {
-    CHUNK_BYTES = 256 * 1024,
-    CACHE_LINE = 64
+    CHUNK_BYTES = 256 * 1024
 };
 
 extern char process_local_start[];

@@ -14,6 +14,10 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+enum {
+    CACHE_LINE = 64
+};
+
 /* Must come before any PROCESS_LOCAL variable is written. */
 void memory_prepare_for_fork(void);
 

@@ -89,12 +89,8 @@ static struct journal_call *call_at(const struct block *block, size_t word)
 static void note_dropped(const struct block *block)
 {
     const struct journal_call *first = call_at(block, 0);
-    const struct journal_call *last = first;
-    for (size_t word = 0; word < block->data->used; word += last->words) {
-        last = call_at(block, word);
-    }
     if (first != NULL) {
-        blocks_note_gap(first->start, last->start);
+        blocks_note_gap(first->start, block->last_start);
     }
 }
 
@@ -248,7 +244,9 @@ struct block *blocks_claim_for_calls(size_t words)
     if (block != NULL) {
         block->is_borrowed = ++pool.held > share(HELD_SHARE);
     }
+    struct journal_block *upcoming = journal_file_upcoming_block();
     lock_release();
+    journal_file_populate(upcoming);
     return block;
 }
 

@@ -3,10 +3,13 @@
 #define P2PTRACE_BLOCKS_H
 
 #include "include/journal.h"
+#include "interpose/base/memory.h"
 
+/* On a cache line of its own, since its thread writes to it at every call. */
 struct block {
-    struct journal_block *data;
+    _Alignas(CACHE_LINE) struct journal_block *data;
     struct block *next;
+    uint64_t last_start;   /* of its latest call */
     unsigned open_calls;   /* its owner keeps it until they have all returned */
     bool has_needed_calls; /* some may have to be saved when it is reused */
     bool is_run_start;

@@ -37,6 +37,7 @@ static PROCESS_LOCAL struct {
     size_t limit;
     struct journal_block *unused;
     size_t unused_count;
+    bool is_upcoming_told;
 } file;
 
 /* Reserving the space first is what keeps a full disk from raising SIGBUS. */
@@ -137,9 +138,23 @@ struct journal_block *journal_file_next_block(void)
         return NULL;
     }
     file.unused_count--;
-    /* One system call in place of a fault for each page; on an older kernel the faults do the work. */
-    madvise(file.unused, JOURNAL_BLOCK_BYTES, MADV_POPULATE_WRITE);
+    file.is_upcoming_told = false;
     return file.unused++;
+}
+
+struct journal_block *journal_file_upcoming_block(void)
+{
+    bool is_news = file.unused_count > 0 && !file.is_upcoming_told;
+    file.is_upcoming_told = true;
+    return is_news ? file.unused : NULL;
+}
+
+void journal_file_populate(struct journal_block *block)
+{
+    /* One system call in place of a fault for each page; on an older kernel the faults do the work. */
+    if (block != NULL) {
+        madvise(block, JOURNAL_BLOCK_BYTES, MADV_POPULATE_WRITE);
+    }
 }
 
 size_t journal_file_block_limit(void)

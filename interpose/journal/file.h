@@ -18,6 +18,12 @@ const char *journal_file_path(void);
 /* A block that has never been used, or null. After a lasting failure to grow, the limit is what the file has.
  */
 struct journal_block *journal_file_next_block(void);
+
+/* The block that will come next, the first time that it is asked for; else null. */
+struct journal_block *journal_file_upcoming_block(void);
+
+/* Gets a block's pages ready. It is slow and needs no lock, so it is best done outside. */
+void journal_file_populate(struct journal_block *block);
 size_t journal_file_block_limit(void);
 
 /* Counts something that later calls needed and that found no room. Needs no lock. */

@@ -49,6 +49,7 @@ __attribute__((always_inline)) static inline bool append(struct writer *writer, 
         record->values[i - JOURNAL_CALL_WORDS] = 0;
     }
     block_commit(writer->block, words);
+    writer->block->last_start = now;
     call->record = record;
     call->block = writer->block;
     call->block->open_calls++;

@@ -51,8 +51,10 @@ static const struct site_use *find_use(const struct site *site, const struct sit
 static const struct site_use *add_use(const struct site_cache *owner, const struct stack *stack,
                                       struct site *site)
 {
+    /* Threads at one site would otherwise count on one cache line. */
+    size_t gap = owner != NULL && site->uses != NULL ? CACHE_LINE : 0;
     struct journal_tally *tally =
-        fact_begin(FACT_TALLY, sizeof *tally, owner != NULL ? FACT_OPTIONAL : FACT_ESSENTIAL);
+        fact_begin(FACT_TALLY, sizeof *tally + gap, owner != NULL ? FACT_OPTIONAL : FACT_ESSENTIAL);
     if (tally == NULL) {
         return NULL;
     }

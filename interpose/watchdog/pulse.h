@@ -2,12 +2,14 @@
 #ifndef P2PTRACE_PULSE_H
 #define P2PTRACE_PULSE_H
 
+#include "interpose/base/memory.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 /* On a cache line of its own, which is written twice a beat however many threads make calls. */
 struct pulse_flag {
-    _Alignas(64) bool has_progress;
+    _Alignas(CACHE_LINE) bool has_progress;
 };
 
 extern struct pulse_flag pulse_flag;
