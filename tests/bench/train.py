@@ -3,7 +3,7 @@ import time
 
 import torch
 
-STEPS = 300
+STEPS = 200
 
 layer = torch.nn.TransformerEncoderLayer(512, 8, batch_first=True)
 model = torch.nn.TransformerEncoder(layer, 4).cuda()
