@@ -171,7 +171,7 @@ static void begin_mpi(uint32_t stub, uint32_t code, void *target, const struct o
 {
     struct frame_registers caller = arch_entry_caller(frame);
     uint32_t admitted = admission_begin(code, origin, frame, &caller);
-    if (admitted == code && (origin->signature->row->classes & CLASS_POLL) != 0) {
+    if (origin != NULL && admitted == code && (origin->signature->row->classes & CLASS_POLL) != 0) {
         const struct arrival arrival = shortcuts_note_arrival(stub, target, frame);
         const struct call *call = begin(origin, frame, &caller);
         if (call != NULL) {

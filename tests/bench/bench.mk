@@ -22,9 +22,8 @@ BENCH_DIFF_PROGRAMS := $(BUILD)/tests/bench-diff-calls $(BUILD)/tests/bench-diff
 TEST_PROGRAMS += $(BUILD)/tests/bench-calls $(BUILD)/tests/bench-bound $(BENCH_DIFF_PROGRAMS)
 
 .PHONY: bench bench-bound bench-diff
-bench: all $(BUILD)/tests/bench-calls $(BENCH_DIFF_PROGRAMS)
+bench: all $(BUILD)/tests/bench-calls
 	@python3 -B tests/bench/calls.py $(BUILD)
-	@tests/bench/diff.py $(BUILD)
 
 bench-bound: all $(BUILD)/tests/bench-bound
 	@tests/bench/bound.py $(BUILD) 100000000

@@ -4,6 +4,7 @@
 load ../programs/mpi/helpers
 
 # polls_are SCENARIO ROWS: each row is the repeats, the flag, and whether it ended.
+# shellcheck disable=SC2154 # each_mpi sets mpi
 polls_are() {
     run launch_traced 1 "$BUILD/tests/shortcuts/$mpi/polls" "$1"
     [ "$status" = 0 ] || [ "$1" = kill ]
