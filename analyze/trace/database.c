@@ -102,6 +102,7 @@ static GAsyncQueue *spares(void)
 {
     static GAsyncQueue *queue;
     if (g_once_init_enter(&queue)) {
+        /* cppcheck-suppress leakNoVarFunctionCall ; it lasts as long as the program */
         g_once_init_leave(&queue, g_async_queue_new());
     }
     return queue;
