@@ -110,7 +110,7 @@ static void judge_use(const struct survey *survey, enum side side, uint32_t inde
     struct use a = use_at(survey, SIDE_A, index);
     struct use b = use_at(survey, SIDE_B, mark->partner);
     if (a.object != NO_STEP && b.object != NO_STEP && a.object != b.object && !is_chance(survey, a, b)) {
-        mark->other_objects = (uint8_t)(mark->other_objects | 1U << survey->sort);
+        mark->other_objects = (uint8_t)((unsigned)mark->other_objects | 1U << survey->sort);
         add_to_surplus(survey, a, -1);
         add_to_surplus(survey, b, 1);
     }

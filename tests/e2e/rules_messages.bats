@@ -252,7 +252,8 @@ message-mismatch:$(line_of "$SOURCES/nccl_ranks.c" RECEIVE) [1]"
 @test "freed, inactive and harmlessly overlapping requests are left alone" {
     for mpi in openmpi mpich; do
         launch "$mpi" 1 keep_requests
-        assert_healthy MPI_Issend MPI_Request_get_status MPI_Request_free MPI_Start MPI_Rput cudaMemcpy2D cudaStreamEndCapture
+        assert_healthy MPI_Issend MPI_Request_get_status MPI_Request_free MPI_Start MPI_Rput cudaMemcpy2D cudaStreamEndCapture \
+            MPI_Neighbor_allgather
     done
     P2PTRACE_CUPTI=off launch mpich 1 keep_requests
     assert_equal "$(sql "SELECT count(*) FROM calls WHERE name GLOB 'cuMemcpy*' AND depth = 0")" 3

@@ -90,12 +90,18 @@ struct comparison {
     bool found;
 };
 
+/* The block of a neighbour that does not exist is left alone. */
+static bool touches_unknown_parts(const struct call *call)
+{
+    return is_partitioned(call) || call_has_class(call, CLASS_NEIGHBOR);
+}
+
 static bool conflicts_with(const struct comparison *now, const struct span *held)
 {
     const struct call *made = &((const struct request *)held->owner)->made;
     return made->id != now->owner->id &&
            footprints_share_a_byte(now->owner, now->used.buffer, made, held->buffer) &&
-           !is_partitioned(made) && !is_partitioned(now->owner);
+           !touches_unknown_parts(made) && !touches_unknown_parts(now->owner);
 }
 
 static bool compare_with_span(const struct span *held, void *data)
@@ -263,7 +269,7 @@ const struct rule request_buffer_conflict_rule = {
         "\n"
         "Stays quiet for:\n"
         "\n"
-        "- sends that share a buffer, and strided types that interleave;\n"
+        "- sends that share a buffer, strided types that interleave, and neighbour collectives;\n"
         "- empty buffers, `MPI_PROC_NULL`, and one-sided, partitioned or inactive persistent requests;\n"
         "- copies that MPI or another library makes for itself, and work captured in a graph;\n"
         "- a request that `MPI_Request_get_status` saw done, or that may be mistaken for a completed one\n"

@@ -218,6 +218,16 @@ static void share_widely(void)
     }
 }
 
+/* A line of one rank has no neighbours, so neither block is touched. */
+static void share_with_absent_neighbours(void)
+{
+    MPI_Comm line = MPI_COMM_NULL;
+    MPI_Cart_create(WORLD, 1, (int[]){1}, (int[]){0}, 0, &line);
+    MPI_Request request = receive(in, 1, MPI_INT);
+    MPI_Neighbor_allgather(out, 1, MPI_INT, in, 1, MPI_INT, line);
+    satisfy(request);
+}
+
 SCENARIO(keep_requests)
 {
     start();
@@ -228,6 +238,7 @@ SCENARIO(keep_requests)
     complete_many();
     complete_one_of_many();
     share_widely();
+    share_with_absent_neighbours();
     MPI_Request request = receive(in, 1, MPI_INT);
     MPI_Ssend(out, 1, MPI_INT, 0, 0, WORLD);
     for (int done = 0; !done;) {
