@@ -82,14 +82,45 @@ static char **tracing_environment(const char *library, const char *folder, const
     return g_environ_setenv(environment, "P2PTRACE_QUIET", "1", TRUE);
 }
 
-static void print_verdict(struct trace *trace, const struct report *report)
+/* What is to be said of a launch. */
+struct reading {
+    const char *path;
+    struct stall_watch watch;
+    struct trace *trace; /* null if there is none, or after an error */
+    GError *error;
+    struct report *report;
+    struct hang hang; /* if it timed out */
+};
+
+static void read_trace(struct reading *reading)
 {
-    struct hang hang;
-    hang_of_trace(&hang, trace);
-    hang_print_text(stderr, &hang, false);
-    hang_clear(&hang);
-    for (guint i = 0; i < report->findings->len; i++) {
-        const struct finding *finding = report->findings->pdata[i];
+    g_autoptr(GPtrArray) stems = folder_list_stems(reading->path, NULL);
+    reading->trace =
+        stems && stems->len > 0 ? trace_open(reading->path, NEWEST_LAUNCH, &reading->error) : NULL;
+    reading->report = reading->trace ? check_trace(reading->trace) : NULL;
+}
+
+/* A stalled job is read before it is ended, since its signal handlers may call MPI or crash. */
+static bool read_if_expired(void *data)
+{
+    struct reading *reading = data;
+    if (!stall_watch_expired(&reading->watch)) {
+        return false;
+    }
+    read_trace(reading);
+    if (reading->trace) {
+        hang_of_trace(&reading->hang, reading->trace);
+        reading->hang.running = false;
+    }
+    return true;
+}
+
+static void print_verdict(const struct reading *reading)
+{
+    hang_print_text(stderr, &reading->hang, false);
+    const GPtrArray *findings = reading->report->findings;
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
         if (finding->severity != SEVERITY_NOTE && finding->rule != hang_rule.name) {
             print_wrapped(stderr, 2, "'p2ptrace check' also finds %s[%s]: %s",
                           severity_name(finding->severity), finding->rule, finding->entry.message);
@@ -98,30 +129,30 @@ static void print_verdict(struct trace *trace, const struct report *report)
     }
 }
 
-static void print_findings(const char *folder, const char *path, const char *program, bool timed_out)
+/* Releases what was read. */
+static void print_findings(struct reading *reading, const char *folder, const char *program, bool timed_out)
 {
-    g_autoptr(GPtrArray) stems = folder_list_stems(path, NULL);
-    if (!stems || stems->len == 0) {
+    g_autoptr(GError) error = reading->error;
+    g_autoptr(trace_handle) trace = reading->trace;
+    if (error) {
+        print_diagnostic("%s", error->message);
+        return;
+    }
+    if (!trace) {
         print_diagnostic(
             "there is no trace: %s made no traced CUDA, MPI or NCCL call, or could not write to %s", program,
             folder);
         return;
     }
-    g_autoptr(GError) error = NULL;
-    g_autoptr(trace_handle) trace = trace_open(path, NEWEST_LAUNCH, &error);
-    if (!trace) {
-        print_diagnostic("%s", error->message);
-        return;
-    }
-    print_diagnostic("the trace is in %s", path);
+    print_diagnostic("the trace is in %s", reading->path);
     command_warn_of_recurrence(trace);
-    struct report *report = check_trace(trace);
     if (timed_out) {
-        print_verdict(trace, report);
+        print_verdict(reading);
+        hang_clear(&reading->hang);
     } else {
-        report_print_text(stderr, report, false);
+        report_print_text(stderr, reading->report, false);
     }
-    report_free(report);
+    report_free(reading->report);
 }
 
 /* Not canonical: through a symbolic link, ".." does not undo the name before it. */
@@ -152,16 +183,18 @@ static int run(struct invocation *invocation)
     }
     g_auto(GStrv) command = open_mpi_forward(invocation->argv, &environment);
     g_autofree char *path = g_build_filename(folder, launch, NULL);
-    struct stall_watch watch;
-    stall_watch_start(&watch, path, settings.timeout_ns);
-    struct child_limit limit = {stall_watch_expired, &watch};
+    struct reading reading = {.path = path};
+    stall_watch_start(&reading.watch, path, settings.timeout_ns);
+    struct child_limit limit = {read_if_expired, &reading};
     struct child_outcome outcome = child_run(command, environment, settings.timeout_ns ? &limit : NULL);
     if (outcome.expired) {
         g_autofree char *time = duration_describe(settings.timeout_ns);
         print_diagnostic("ended %s, which made no progress for %s", command[0], time);
+    } else if (outcome.started) {
+        read_trace(&reading);
     }
     if (outcome.started) {
-        print_findings(folder, path, command[0], outcome.expired);
+        print_findings(&reading, folder, command[0], outcome.expired);
     }
     return outcome.expired ? STATUS_TIMED_OUT : outcome.status;
 }

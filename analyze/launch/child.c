@@ -67,14 +67,24 @@ static int start(char *const *command, char *const *environment, const struct si
     return cause;
 }
 
+/* Adopted orphans are reaped too, or a script that waits for one to vanish would wait for ever. */
+static bool has_ended(pid_t child, int *status, GHashTable *spared)
+{
+    pid_t reaped = 0;
+    while ((reaped = waitpid(spared ? -1 : child, status, WNOHANG)) > 0 && reaped != child) {
+        g_hash_table_remove(spared, GSIZE_TO_POINTER(reaped));
+    }
+    return reaped != 0;
+}
+
 static void wait_for(pid_t child, const sigset_t *awaited, const struct child_limit *limit,
-                     struct child_outcome *outcome)
+                     GHashTable *spared, struct child_outcome *outcome)
 {
     int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    while (!has_ended(child, &status, spared)) {
         if (limit && limit->expired(limit->data)) {
             outcome->expired = true;
-            descendants_end();
+            descendants_end(spared);
             return;
         }
         siginfo_t info;
@@ -92,9 +102,7 @@ static void wait_for(pid_t child, const sigset_t *awaited, const struct child_li
 struct child_outcome child_run(char *const *command, char *const *environment,
                                const struct child_limit *limit)
 {
-    if (limit) {
-        descendants_adopt();
-    }
+    g_autoptr(GHashTable) spared = limit ? descendants_adopt() : NULL;
     sigset_t awaited;
     struct signal_state original;
     take_signals(&awaited, &original);
@@ -103,7 +111,7 @@ struct child_outcome child_run(char *const *command, char *const *environment,
     int cause = start(command, environment, &original, &child);
     struct child_outcome outcome = {.started = cause == 0};
     if (outcome.started) {
-        wait_for(child, &awaited, limit, &outcome);
+        wait_for(child, &awaited, limit, spared, &outcome);
     } else {
         print_diagnostic("cannot run %s: %s", command[0], g_strerror(cause));
         outcome.status = cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;

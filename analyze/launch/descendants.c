@@ -1,6 +1,5 @@
 #include "analyze/launch/descendants.h"
 
-#include <glib.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
@@ -12,11 +11,6 @@ enum {
     PATIENCE_US = 10 * G_USEC_PER_SEC,
 };
 
-void descendants_adopt(void)
-{
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-}
-
 static bool is_our_child(const char *pid)
 {
     g_autofree char *path = g_build_filename("/proc", pid, "status", NULL);
@@ -25,38 +19,53 @@ static bool is_our_child(const char *pid)
     return g_file_get_contents(path, &status, NULL, NULL) && g_strrstr(status, line);
 }
 
-/* Each gets a signal once: a second makes mpirun give up cleaning. A child's pid is ours until we reap it. */
-static void signal_children(int signal, GHashTable *told)
+/* A new set of process ids. A child's is ours until we reap it. */
+static GHashTable *list_children(GHashTable *except)
 {
+    GHashTable *children = g_hash_table_new(NULL, NULL);
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
         guint64 pid = 0;
-        if (g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT, &pid, NULL) && is_our_child(name) &&
-            g_hash_table_add(told, GSIZE_TO_POINTER(pid))) {
-            kill((pid_t)pid, signal);
+        if (g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT, &pid, NULL) &&
+            !(except && g_hash_table_contains(except, GSIZE_TO_POINTER(pid))) && is_our_child(name)) {
+            g_hash_table_add(children, GSIZE_TO_POINTER(pid));
         }
     }
+    return children;
 }
 
-static bool end_with(int signal)
+GHashTable *descendants_adopt(void)
+{
+    GHashTable *spared = list_children(NULL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    return spared;
+}
+
+/* Each gets the signal once: a second makes mpirun give up cleaning. */
+static bool end_with(int signal, GHashTable *spared)
 {
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
     for (int64_t start_us = g_get_monotonic_time(); g_get_monotonic_time() - start_us < PATIENCE_US;
          g_usleep(PAUSE_US)) {
-        signal_children(signal, told);
-        pid_t reaped = 0;
-        while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0) {
-        }
-        if (reaped < 0) {
+        g_autoptr(GHashTable) children = list_children(spared);
+        if (g_hash_table_size(children) == 0) {
             return true;
+        }
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, children);
+        for (void *key; g_hash_table_iter_next(&each, &key, NULL);) {
+            pid_t pid = (pid_t)GPOINTER_TO_SIZE(key);
+            if (waitpid(pid, NULL, WNOHANG) == 0 && g_hash_table_add(told, key)) {
+                kill(pid, signal);
+            }
         }
     }
     return false;
 }
 
-void descendants_end(void)
+void descendants_end(GHashTable *spared)
 {
-    if (!end_with(SIGTERM)) {
-        end_with(SIGKILL);
+    if (!end_with(SIGTERM, spared)) {
+        end_with(SIGKILL, spared);
     }
 }

@@ -9,8 +9,9 @@ static const int64_t grace_ns = 30 * SECOND_NS;
 
 void stall_watch_start(struct stall_watch *watch, const char *folder, int64_t limit_ns)
 {
-    *watch =
-        (struct stall_watch){.folder = folder, .limit_ns = limit_ns, .changed_us = g_get_monotonic_time()};
+    int64_t now_us = g_get_monotonic_time();
+    *watch = (struct stall_watch){
+        .folder = folder, .limit_ns = limit_ns, .changed_us = now_us, .checked_us = now_us};
 }
 
 struct survey {
@@ -35,11 +36,13 @@ static struct survey survey_launch(const struct stall_watch *watch)
     return survey;
 }
 
-bool stall_watch_expired(void *data)
+bool stall_watch_expired(struct stall_watch *watch)
 {
-    struct stall_watch *watch = data;
+    /* We are asked several times a second, unless we were suspended, and then the job was too. */
+    int64_t pause_us = g_get_monotonic_time() - watch->checked_us;
+    watch->changed_us += pause_us > G_USEC_PER_SEC ? pause_us : 0;
     struct survey survey = survey_launch(watch);
-    int64_t now_us = g_get_monotonic_time();
+    int64_t now_us = watch->checked_us = g_get_monotonic_time();
     if (survey.fingerprint != watch->fingerprint || survey.unseen) {
         watch->fingerprint = survey.fingerprint;
         watch->changed_us = now_us;

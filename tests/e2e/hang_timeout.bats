@@ -40,6 +40,15 @@ start_with_timeout() {
     assert_contains "$(<printed)" deadlock
 }
 
+@test "what a job does once it is told to end is no part of the verdict" {
+    take_turn 1
+    start_with_timeout 1 2 crashes_when_terminated
+    await_end
+    assert_contains "$(<printed)" "deadlock: ranks 0-1"
+    refute_contains "$(<printed)" died
+    refute_contains "$(<printed)" "still running"
+}
+
 @test "a healthy job may run for longer than the timeout" {
     take_turn 1
     start_with_timeout 1 2 healthy
@@ -64,4 +73,31 @@ start_with_timeout() {
     done
     run -2 p2ptrace run --timeout
     [ ! -e started ]
+}
+
+@test "grandchildren are ended, and the reader of the report is not" {
+    # shellcheck disable=SC2016 # for the inner shells
+    run -124 bash -c 'exec 2> >(cat >report; touch read-out)
+        exec p2ptrace run --timeout 0.5 sh -c "setsid sleep 600 & echo \$! >pids; wait"'
+    await test -e read-out
+    are_gone "$(rank_pids)"
+    assert_contains "$(<report)" "there is no trace"
+}
+
+@test "an orphan that ends is reaped while the command runs" {
+    # shellcheck disable=SC2016 # for the inner shell
+    run -0 p2ptrace run --timeout 20 sh -c 'pid=$(sleep 0.1 >/dev/null & echo $!); while [ -e "/proc/$pid" ]; do sleep 0.02; done'
+}
+
+@test "time spent suspended does not count" {
+    mkfifo gate
+    in_background p2ptrace run --timeout 2 sh -c 'echo $$ >pids; read -r _ <gate'
+    await test -s pids
+    kill -STOP "$job"
+    sleep 2.1
+    kill -CONT "$job"
+    sleep 0.3
+    echo 1<>gate
+    await_end
+    assert_equal "$job_status" 0
 }
