@@ -2,6 +2,8 @@
 #include "analyze/base/text.h"
 #include "analyze/hang/snapshot.h"
 
+#include <string.h>
+
 static char *describe_argument(const struct call *call, const char *name)
 {
     const struct buffer *buffer = call_buffer(call, name);
@@ -46,6 +48,14 @@ static char *check_peer(const struct comms *comms, const struct call *call, cons
                            name, rank, comm->size - 1);
 }
 
+/* Some MPIs do not look at the type of no elements: `sendtype` goes with `sendcount`. */
+static bool is_unused(const struct call *call, const char *name)
+{
+    const char *suffix = strstr(name, "datatype") ? strstr(name, "datatype") : strstr(name, "type");
+    g_autofree char *count = suffix ? g_strdup_printf("%.*scount", (int)(suffix - name), name) : NULL;
+    return count ? call_int(call, count, 0) == 0 : g_str_has_prefix(name, "peer_");
+}
+
 static char *check_argument(const struct comms *comms, const struct call *call, const char *name,
                             const json_t *value)
 {
@@ -61,7 +71,7 @@ static char *check_argument(const struct comms *comms, const struct call *call, 
         return g_strdup_printf("%s is %" JSON_INTEGER_FORMAT ", which is negative", name,
                                json_integer_value(value));
     }
-    if (text_matches_any(json_string_value(value), null_handles) && !g_str_has_prefix(name, "peer_")) {
+    if (text_matches_any(json_string_value(value), null_handles) && !is_unused(call, name)) {
         return g_strdup_printf("%s is %s", name, json_string_value(value));
     }
     if (buffer && buffer->kind != MEMORY_IN_PLACE && buffer->address == 0 && buffer->bytes > 0) {

@@ -68,7 +68,7 @@ static bool may_be_cause(const struct party *party, bool others_cut_short)
 static bool left_no_sign(const struct party *party)
 {
     return party->watched && !party->running && !party->finalizing && !party->process.exit_ns &&
-           party->ending.death == DEATH_NONE && (party->uses_mpi || party->nccl_members->len > 0);
+           party->ending.death == DEATH_NONE && party_communicates(party);
 }
 
 /* If most went together, the job was killed and the rest were only slow to follow. */
@@ -86,7 +86,9 @@ static void find_silent_deaths(const GPtrArray *ranks, const struct clock *clock
     for (guint i = 0; i < ranks->len && first_ns != INT64_MAX; i++) {
         struct party *party = ranks->pdata[i];
         int64_t lead = common_time(clock, party, party->process.last_ns) - first_ns;
-        survivors += lead >= clock->margin_ns;
+        /* One that began afterwards is a script's next step. */
+        survivors += lead >= clock->margin_ns &&
+                     common_time(clock, party, party->process.start_ns) <= first_ns + clock->margin_ns;
         if (lead < clock->margin_ns && left_no_sign(party)) {
             g_ptr_array_add(early, party);
         }
@@ -122,7 +124,8 @@ bool deaths_find_first(const struct hang *hang)
         struct party *party = hang->parties->pdata[i];
         if (!party->aside) {
             g_ptr_array_add(ranks, party);
-            cut_short |= party->ending.death != DEATH_EXIT || ended_inside_call(party);
+            cut_short |=
+                party_communicates(party) && (party->ending.death != DEATH_EXIT || ended_inside_call(party));
         }
     }
     if (ranks->len == 0) {

@@ -22,9 +22,9 @@ enum node_kind {
 /* What it takes to believe that a wait is one, in rising order. */
 enum proof {
     PROOF_CERTAIN,
-    PROOF_SETTLED, /* it may end by itself, as a buffered send does, but then it does so at once */
-    PROOF_THREADS, /* a thread that has made no call yet may end it */
-    PROOF_POLLING, /* the program may give up */
+    PROOF_SETTLED,  /* it may end by itself, as a buffered send does, but then it does so at once */
+    PROOF_THREADS,  /* a thread that has made no call yet may end it */
+    PROOF_DOUBTFUL, /* a polling program may give up, and a CUDA call may only be slow */
 };
 
 struct node {

@@ -13,7 +13,10 @@ static void append_stack(GString *key, const GArray *frames)
     }
 }
 
-/* A spinning thread is caught at a different spot each time, so of its sample only the function counts. */
+/*
+ * A spinning thread is caught at a different spot each time, so of its sample only the function counts.
+ * Inside a call not even that does, or a rank whose stack is missing would pass for the odd one.
+ */
 static char *describe_likeness(const struct activity *activity)
 {
     const struct party *party = activity->party;
@@ -24,7 +27,7 @@ static char *describe_likeness(const struct activity *activity)
                     party->ending.exit_code, sighting->sample.signal, (const void *)activity->call.name,
                     (const void *)activity->likeness,
                     blocked ? (const void *)sighting->sample.system_call : NULL,
-                    (const void *)sighting->place.frame.function);
+                    activity_waits(activity) ? NULL : (const void *)sighting->place.frame.function);
     append_stack(key, activity->frames);
     return g_string_free(key, FALSE);
 }

@@ -43,6 +43,11 @@ static struct answer resolve(const struct resolver *resolver, const struct activ
     return need->kind == NEED_NCCL ? resolve_nccl(resolver, need) : resolve_mpi(resolver, activity, need);
 }
 
+static bool is_uncounted_receive(const struct need *need)
+{
+    return need->kind == NEED_OPERATION && need->channel.kind == CHANNEL_RECEIVE && !need->certain;
+}
+
 /*
  * What certainly lacks explains a wait, so the rest is left out. Of what only may lack, one thing at least
  * holds it up, and so it is stuck only if they all are.
@@ -53,6 +58,7 @@ static guint link_alternative(const struct resolver *resolver, struct activity *
     const struct need *needs = (const struct need *)(void *)activity->needs->data;
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     enum lack worst = LACK_NOTHING;
+    bool certain = false;
     guint end = first;
     for (; end < activity->needs->len && needs[end].alternative == needs[first].alternative; end++) {
         struct answer answer = resolve(resolver, activity, &needs[end]);
@@ -63,6 +69,7 @@ static guint link_alternative(const struct resolver *resolver, struct activity *
         if (answer.lack == worst) {
             g_ptr_array_add(nodes, answer.node);
         }
+        certain |= answer.lack == LACK_CERTAINLY && !is_uncounted_receive(&needs[end]);
     }
     struct node *node =
         graph_add(&resolver->hang->graph, worst == LACK_CERTAINLY ? NODE_ALL : NODE_ANY, NULL);
@@ -70,8 +77,7 @@ static guint link_alternative(const struct resolver *resolver, struct activity *
         graph_link(node, nodes->pdata[i]);
     }
     graph_link(any, node);
-    activity->node->proof =
-        MAX(activity->node->proof, worst == LACK_CERTAINLY ? PROOF_CERTAIN : PROOF_SETTLED);
+    activity->node->proof = MAX(activity->node->proof, certain ? PROOF_CERTAIN : PROOF_SETTLED);
     return end;
 }
 
@@ -79,9 +85,9 @@ static void link_wait(const struct resolver *resolver, struct activity *activity
 {
     struct graph *graph = &resolver->hang->graph;
     activity->node = graph_add(graph, NODE_ALL, activity->party);
-    activity->node->proof = activity->state == ACTIVITY_POLLING ? PROOF_POLLING
-                            : activity->gpu_wait                ? PROOF_SETTLED
-                                                                : PROOF_CERTAIN;
+    activity->node->proof = activity->state == ACTIVITY_POLLING || activity->may_just_be_slow ? PROOF_DOUBTFUL
+                            : activity->gpu_wait                                              ? PROOF_SETTLED
+                                                                                              : PROOF_CERTAIN;
     if (activity->gpu_wait) {
         graph_link(activity->node, activity->gpu_wait);
     }
@@ -172,6 +178,7 @@ static void link_threads(const struct resolver *resolver, struct party *party)
             graph_link(party->mpi_host, finalized ? finalized : activity->node);
         }
     }
+    party->host->proof = party->holds_nccl_peers ? PROOF_THREADS : PROOF_CERTAIN;
     party->mpi_host->proof = party->threads_allowed ? PROOF_THREADS : PROOF_CERTAIN;
 }
 

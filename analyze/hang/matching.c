@@ -8,7 +8,7 @@ static void adjust(struct party *receiver, struct channel channel, int64_t chang
         count = g_memdup2(&(struct count){.channel = channel}, sizeof *count);
         g_hash_table_add(receiver->inbox, count);
     }
-    count->count += change;
+    count->count = (int64_t)((uint64_t)count->count + (uint64_t)change); /* a damaged count may wrap */
 }
 
 static void deliver(const struct hang *hang, struct party *party)
@@ -73,7 +73,7 @@ static void match_postings(struct party *party)
         }
     }
     for (guint i = 0; i < party->postings->len; i++) {
-        struct count *message = find_message(party, &postings[i].channel);
+        struct count *message = postings[i].cancelled ? NULL : find_message(party, &postings[i].channel);
         if (message) {
             postings[i].matched = true;
             message->count--;

@@ -7,8 +7,37 @@ enum {
     GROUPS_SEARCHED = 8
 };
 
-/* A message that nobody took, from the rank that a receive waits for, often has the wrong tag or
- * communicator. */
+static bool note_untaken(const struct hang *hang, struct party *receiver, const struct channel *message,
+                         const char *how)
+{
+    const struct party *sender = hang_party(hang, receiver, message->peer);
+    if (!sender) {
+        return false;
+    }
+    struct channel sent = {message->comm, CHANNEL_SEND, receiver->process.rank, message->tag};
+    const struct recent *last = party_recent(sender, sent, party_count(sender, sent));
+    hang_note(hang, last ? &last->quote : NULL, "rank %d sent rank %d a message that it has not received, %s",
+              message->peer, receiver->process.rank, how);
+    return true;
+}
+
+static bool note_wrong_destination(const struct hang *hang, const struct party *party,
+                                   const struct channel *wanted)
+{
+    for (guint i = 0; i < hang->parties->len; i++) {
+        struct party *other = hang->parties->pdata[i];
+        const struct count *count = g_hash_table_lookup(other->inbox, wanted);
+        if (other != party && count && count->count > 0) {
+            g_autofree char *how =
+                g_strdup_printf("with the tag that rank %d waits for", party->process.rank);
+            return note_untaken(hang, other, wanted, how);
+        }
+    }
+    return false;
+}
+
+/* A message that nobody took, from the rank that a receive waits for, often has the wrong tag, communicator
+ * or destination. */
 static bool note_stray_message(const struct hang *hang, struct party *party, const struct channel *wanted)
 {
     GHashTableIter inbox;
@@ -18,22 +47,14 @@ static bool note_stray_message(const struct hang *hang, struct party *party, con
         const struct channel *found = &count->channel;
         struct channel other_tag = {wanted->comm, CHANNEL_RECEIVE, wanted->peer, CHANNEL_ANY};
         struct channel other_comm = {found->comm, CHANNEL_RECEIVE, wanted->peer, wanted->tag};
-        if (count->count <= 0 ||
-            !(channel_accepts(&other_tag, found) || channel_accepts(&other_comm, found))) {
-            continue;
+        if (count->count > 0 && (channel_accepts(&other_tag, found) || channel_accepts(&other_comm, found))) {
+            g_autofree char *how = found->comm == wanted->comm
+                                       ? g_strdup_printf("with tag %d, not %d", found->tag, wanted->tag)
+                                       : g_strdup("on another communicator");
+            return note_untaken(hang, party, found, how);
         }
-        const struct party *sender = hang_party(hang, party, found->peer);
-        struct channel sent = {found->comm, CHANNEL_SEND, party->process.rank, found->tag};
-        const struct recent *last = party_recent(sender, sent, party_count(sender, sent));
-        g_autofree char *how = found->comm == wanted->comm
-                                   ? g_strdup_printf("with tag %d, not %d", found->tag, wanted->tag)
-                                   : g_strdup("on another communicator");
-        hang_note(hang, last ? &last->quote : NULL,
-                  "rank %d sent rank %d a message that it has not received, %s", found->peer,
-                  party->process.rank, how);
-        return true;
     }
-    return false;
+    return note_wrong_destination(hang, party, wanted);
 }
 
 static bool note_unmatched_receive(const struct hang *hang, const struct activity *activity,

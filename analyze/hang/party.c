@@ -3,6 +3,9 @@
 #include "analyze/base/text.h"
 #include "analyze/hang/snapshot.h"
 
+/* The heartbeat in the copy of a spooled journal is brought up to date no more often than this. */
+static const int64_t copy_beat_ns = 8 * SECOND_NS;
+
 static guint hash_recent(const void *recent)
 {
     return channel_hash(recent) + (guint)((const struct recent *)recent)->number * 7919U;
@@ -77,13 +80,15 @@ static void read_facts(struct party *party, const struct model *model)
     party->uses_mpi = init->site || model->process->world_size > 0;
     party->finalizing = model->comms.finalize.site != NULL;
     party->threads_allowed = comms_allow_threads(&model->comms);
-    party->counts_unreliable = model->process->damaged_records || reader_property(reader, "mpi.counters");
+    party->counts_unreliable = model->process->damaged_records || reader_property(reader, "mpi.counters") ||
+                               reader_property(reader, "mpi.cancellations");
     party->stall_ns = reader->watch.stall_ns;
     party->quiet_ns = model_quiet_ns(model);
     party->stopped_ns = party->running && party->watched && process_is_stopped(model->process)
                             ? g_get_real_time() * 1000 - model->process->last_ns
                             : 0;
-    party->longest_beat_ns = reader->watch.longest_beat_ns;
+    bool is_copy = reader_variable(reader, "P2PTRACE_SPOOL") && party_is_stalled(party);
+    party->longest_beat_ns = MAX(reader->watch.longest_beat_ns, is_copy ? copy_beat_ns : 0);
     party->longest_wait_ns = longest->end_ns - longest->start_ns;
     party->started_mpi_ns = init->finished ? init->end_ns : 0;
     party->mpi_settings = list_settings(reader, mpi_settings);

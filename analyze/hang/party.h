@@ -62,6 +62,7 @@ struct activity {
     const char *change;   /* from that call, in words */
 
     GArray *needs;
+    bool may_just_be_slow; /* a CUDA call that is not known to wait for the pending work */
     bool waits_for_gpu;    /* even if no work is on record */
     struct node *gpu_wait; /* of a CUDA call that MPI made */
     struct node *node;
@@ -94,6 +95,7 @@ struct posting {
     struct channel channel;
     int64_t call;
     bool counted;
+    bool cancelled;
     bool matched;
     struct quote quote;
 };
@@ -133,11 +135,12 @@ struct party {
     bool uses_mpi;
     bool finalizing;
     bool threads_allowed;
+    bool holds_nccl_peers; /* several ranks of one communicator, perhaps with a thread each */
     bool counts_unreliable;
     int64_t stall_ns;
-    int64_t quiet_ns;   /* from its last progress to its last sign of life */
-    int64_t stopped_ns; /* from that sign until now, if it is stopped */
-    int64_t longest_beat_ns;
+    int64_t quiet_ns;        /* from its last progress to its last sign of life */
+    int64_t stopped_ns;      /* from that sign until now, if it is stopped */
+    int64_t longest_beat_ns; /* by which its last sign of life may be out of date */
     int64_t longest_wait_ns;
     int64_t started_mpi_ns; /* when MPI_Init returned, or 0 */
     const char *mpi_settings;
@@ -176,6 +179,11 @@ bool party_is_stalled(const struct party *party);
 
 bool party_finished(const struct party *party);
 bool party_waits_in(const struct party *party, const struct quote *call);
+
+static inline bool party_communicates(const struct party *party)
+{
+    return party->uses_mpi || party->nccl_members->len > 0;
+}
 
 /* Of its death if it died, else of the stall. */
 static inline const struct sighting *activity_sighting(const struct activity *activity)

@@ -25,6 +25,23 @@ static struct node *host_of(const struct resolver *resolver, const struct party 
     return party->mpi_host;
 }
 
+/* One rank with no trace stands for all such, since a damaged list can name millions. */
+static GArray *list_ranks(const struct resolver *resolver, const char *list)
+{
+    g_autoptr(GArray) all = rank_list_parse(list);
+    GArray *ranks = g_array_new(FALSE, FALSE, sizeof(int));
+    bool has_untraced = false;
+    for (guint i = 0; i < all->len; i++) {
+        int rank = g_array_index(all, int, i);
+        bool untraced = rank >= 0 && !hang_party(resolver->hang, NULL, rank);
+        if (!untraced || !has_untraced) {
+            g_array_append_val(ranks, rank);
+        }
+        has_untraced |= untraced;
+    }
+    return ranks;
+}
+
 static bool drives_mpi(const struct party *party)
 {
     for (guint i = 0; i < party->activities->len; i++) {
@@ -55,6 +72,18 @@ static struct answer meet(const struct resolver *resolver, struct party *party, 
     return (struct answer){LACK_NOTHING, both};
 }
 
+/* Which message a pending wildcard has taken is only a guess. */
+static bool may_have_taken(const struct party *receiver, const struct channel *message)
+{
+    for (guint i = 0; i < receiver->postings->len; i++) {
+        const struct posting *posting = &g_array_index(receiver->postings, struct posting, i);
+        if (!posting->counted && channel_accepts(&posting->channel, message)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static struct answer resolve_send(const struct resolver *resolver, struct party *party,
                                   const struct need *need)
 {
@@ -64,7 +93,8 @@ static struct answer resolve_send(const struct resolver *resolver, struct party 
     if (untaken && need->number <= party_count(party, need->channel) - untaken->count) {
         return meet(resolver, party, peer, theirs, need->number);
     }
-    return (struct answer){need->certain ? LACK_CERTAINLY : LACK_PERHAPS,
+    bool certain = need->certain && need->number > 0 && !(peer && may_have_taken(peer, &theirs));
+    return (struct answer){certain ? LACK_CERTAINLY : LACK_PERHAPS,
                            host_of(resolver, peer, need->channel.peer, need->channel.comm)};
 }
 
@@ -77,7 +107,7 @@ static struct node *any_sender(const struct resolver *resolver, const struct nee
     if (answer->node) {
         return answer->node;
     }
-    g_autoptr(GArray) ranks = rank_list_parse(list);
+    g_autoptr(GArray) ranks = list_ranks(resolver, list);
     if (ranks->len == 0) {
         return answer->node = unknown_end(&resolver->hang->graph,
                                           "a wildcard receive waits on a communicator that is not on record");
@@ -131,7 +161,7 @@ struct roll_call {
 static void call_roll(const struct resolver *resolver, const struct need *need, const char *list,
                       struct roll_call *roll)
 {
-    g_autoptr(GArray) ranks = rank_list_parse(list);
+    g_autoptr(GArray) ranks = list_ranks(resolver, list);
     for (guint i = 0; i < ranks->len; i++) {
         int rank = g_array_index(ranks, int, i);
         struct party *party = hang_party(resolver->hang, NULL, rank);
@@ -205,7 +235,7 @@ static struct answer resolve_epoch(const struct resolver *resolver, struct party
 {
     uint64_t window = need->channel.comm;
     bool is_target = need->channel.kind == CHANNEL_POST;
-    g_autoptr(GArray) ranks = rank_list_parse(need->members);
+    g_autoptr(GArray) ranks = list_ranks(resolver, need->members);
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
     for (guint i = 0; i < ranks->len; i++) {
         int rank = g_array_index(ranks, int, i);
@@ -291,7 +321,7 @@ static struct answer resolve_meeting(const struct resolver *resolver, const char
         return *answer;
     }
     g_autofree char *world = g_strdup_printf("0-%d", MAX(resolver->hang->size, 1) - 1);
-    g_autoptr(GArray) ranks = rank_list_parse(need->members ? need->members : world);
+    g_autoptr(GArray) ranks = list_ranks(resolver, need->members ? need->members : world);
     g_autoptr(GPtrArray) absent = g_ptr_array_new();
     g_autoptr(GPtrArray) present = g_ptr_array_new();
     for (guint i = 0; i < ranks->len; i++) {

@@ -89,8 +89,14 @@ static struct answer assemble(const struct resolver *resolver, const struct need
     struct muster muster = {graph_add(graph, NODE_ALL, NULL), graph_add(graph, NODE_ANY, NULL), false, false};
     const struct channel *ours = &need->channel;
     bool collective = ours->kind == CHANNEL_NCCL_COLLECTIVE;
+    bool has_stranger = false; /* one stands for them all */
     for (int rank = 0; collective && rank < need->size; rank++) {
-        muster_member(resolver, need, (struct channel){ours->comm, ours->kind, CHANNEL_NONE, rank}, &muster);
+        bool is_stranger = !member_at(resolver, ours->comm, rank);
+        if (!is_stranger || !has_stranger) {
+            muster_member(resolver, need, (struct channel){ours->comm, ours->kind, CHANNEL_NONE, rank},
+                          &muster);
+        }
+        has_stranger |= is_stranger;
     }
     if (!collective) {
         enum channel_kind mirror = ours->kind == CHANNEL_NCCL_SEND ? CHANNEL_NCCL_RECEIVE : CHANNEL_NCCL_SEND;

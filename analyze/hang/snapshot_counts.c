@@ -64,7 +64,8 @@ static void withhold_open_group(void *thread __attribute__((unused)), void *grou
     }
 }
 
-static void add_pending(const struct snapshot *snapshot, const struct operation *operations, int count)
+static void add_pending(const struct snapshot *snapshot, const struct operation *operations, int count,
+                        bool cancelled)
 {
     GArray *postings = snapshot->party->postings;
     for (const struct operation *operation = operations; operation < operations + count; operation++) {
@@ -74,8 +75,10 @@ static void add_pending(const struct snapshot *snapshot, const struct operation 
         if (operation->channel.kind != CHANNEL_RECEIVE) {
             continue;
         }
-        struct posting posting = {
-            .channel = operation->channel, .call = operation->call->id, .counted = operation->number > 0};
+        struct posting posting = {.channel = operation->channel,
+                                  .call = operation->call->id,
+                                  .counted = operation->number > 0,
+                                  .cancelled = cancelled};
         if (postings->len < MOST_QUOTED) {
             posting.quote = quote_call(snapshot->model, operation->call);
         }
@@ -89,13 +92,14 @@ static void copy_pending(const struct snapshot *snapshot)
     struct operation operations[MOST_OPERATIONS];
     for (const GList *link = model->requests.live.head; link; link = link->next) {
         const struct request *request = link->data;
-        add_pending(snapshot, operations, request->active ? operations_of_request(request, operations) : 0);
+        add_pending(snapshot, operations, request->active ? operations_of_request(request, operations) : 0,
+                    request->cancelled);
     }
     for (guint i = 0; i < model->threads.all->len; i++) {
         const struct call *call = &((const struct thread *)model->threads.all->pdata[i])->outermost;
         if (call->site && !call->finished && call_has_class(call, CLASS_RECEIVE) &&
             !call_has_class(call, CLASS_POLL)) {
-            add_pending(snapshot, operations, operations_of_call(call, operations));
+            add_pending(snapshot, operations, operations_of_call(call, operations), false);
         }
     }
 }
@@ -132,9 +136,17 @@ static void copy_comm(void *id, void *comm, void *live)
     }
 }
 
-static void copy_member(void *key __attribute__((unused)), void *member, void *members)
+static void copy_members(const struct snapshot *snapshot)
 {
-    g_array_append_vals(members, member, 1);
+    g_autoptr(GHashTable) joined = table_new(NULL);
+    GHashTableIter members;
+    g_hash_table_iter_init(&members, snapshot->model->comms.nccl_members);
+    for (void *value; g_hash_table_iter_next(&members, NULL, &value);) {
+        const struct nccl_member *member = value;
+        g_array_append_vals(snapshot->party->nccl_members, member, 1);
+        snapshot->party->holds_nccl_peers |=
+            member->rank >= 0 && !g_hash_table_add(joined, (void *)member->comm);
+    }
 }
 
 void snapshot_counts(const struct snapshot *snapshot)
@@ -147,5 +159,5 @@ void snapshot_counts(const struct snapshot *snapshot)
     if (!model->comms.finalize.finished) {
         g_hash_table_foreach(model->comms.by_id, copy_comm, snapshot->party->live_comms);
     }
-    g_hash_table_foreach(model->comms.nccl_members, copy_member, snapshot->party->nccl_members);
+    copy_members(snapshot);
 }

@@ -2,20 +2,36 @@
 #include "analyze/base/table.h"
 #include "analyze/hang/snapshot.h"
 
+#include <signal.h>
+
 static const struct call *open_call(const struct model *model, int64_t id)
 {
     const struct thread *thread = table_get(model->threads.by_id, id);
     return thread && thread->outermost.site && !thread->outermost.finished ? &thread->outermost : NULL;
 }
 
-static void find_fatal_call(const struct model *model, struct ending *ending)
+static bool is_fault(int signal)
 {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
+}
+
+/* A handler of SIGTERM or the like has ended it, by exit or by MPI_Abort. */
+static bool was_told_to_go(const struct model *model)
+{
+    const struct sample *sample = watch_sample(&model->reader->watch, SAMPLE_EXIT, 0);
+    return sample && sample->signal && !is_fault(sample->signal);
+}
+
+static void find_fatal_call(const struct snapshot *snapshot, struct ending *ending)
+{
+    const struct model *model = snapshot->model;
     for (guint i = 0; i < model->threads.all->len && ending->death == DEATH_NONE; i++) {
         const struct call *call = &((const struct thread *)model->threads.all->pdata[i])->outermost;
         if (call->site && call_is(call, "MPI_Abort")) {
             *ending = (struct ending){DEATH_ABORT, call->start_ns, call->thread,
                                       .exit_code = call_int(call, "errorcode", 0)};
-        } else if (call->site && !call->finished && describe_bad_argument(&model->comms, call)) {
+        } else if (call->site && !call->finished && !snapshot->party->running &&
+                   describe_bad_argument(&model->comms, call)) {
             *ending = (struct ending){DEATH_BAD_ARGUMENT, call->start_ns, .thread = call->thread};
         }
     }
@@ -30,7 +46,8 @@ static bool is_librarys_thread(const struct model *model, const struct sample *s
             module_is_mpis(g_array_index(stack->frames, struct frame, 0).module));
 }
 
-/* An exit from a signal handler or from a library's own thread is how a process answers being told to go. */
+/* Short of a fault, an exit from a handler or from a library's own thread is how a process answers being told
+ * to go. */
 static void find_exit(const struct snapshot *snapshot, struct ending *ending)
 {
     const struct process *process = snapshot->model->process;
@@ -42,9 +59,10 @@ static void find_exit(const struct snapshot *snapshot, struct ending *ending)
         }
         return;
     }
-    if (!sample->has_signal && !is_librarys_thread(snapshot->model, sample)) {
-        *ending = (struct ending){DEATH_EXIT, sample->time_ns, sample->thread, sample->exit_code,
-                                  .sighting = snapshot_sighting(snapshot, sample)};
+    bool crashed = is_fault(sample->signal);
+    if (crashed || (!sample->has_signal && !is_librarys_thread(snapshot->model, sample))) {
+        *ending = (struct ending){crashed ? DEATH_SIGNAL : DEATH_EXIT, sample->time_ns, sample->thread,
+                                  sample->exit_code, .sighting = snapshot_sighting(snapshot, sample)};
     }
 }
 
@@ -56,8 +74,8 @@ void snapshot_ending(const struct snapshot *snapshot)
     if (signal) {
         *ending = (struct ending){DEATH_SIGNAL, signal->time_ns, signal->thread,
                                   .sighting = snapshot_sighting(snapshot, signal)};
-    } else if (!snapshot->party->running) {
-        find_fatal_call(model, ending);
+    } else if (!was_told_to_go(model)) {
+        find_fatal_call(snapshot, ending);
     }
     if (ending->death == DEATH_NONE) {
         find_exit(snapshot, ending);

@@ -173,4 +173,5 @@ void snapshot_gpu_needs(const struct snapshot *snapshot, struct activity *activi
         add(activity, (struct need){.kind = NEED_NODE, .node = work}, (*alternative)++);
     }
     activity->waits_for_gpu |= call_has_class(call, CLASS_SYNC);
+    activity->may_just_be_slow |= call_sync_scope(call) == SYNC_NOTHING;
 }

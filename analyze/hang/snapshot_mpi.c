@@ -54,7 +54,8 @@ static void add_operation(const struct asker *asker, const struct operation *ope
         need.certain =
             text_matches_any(call->site->name, (const char *const[]){"MPI_Ssend*", "MPI_Issend", NULL});
     } else if (operation->channel.kind == CHANNEL_RECEIVE) {
-        need.certain = true;
+        /* A wildcard or a matching probe is counted a moment before it is seen to return. */
+        need.certain = operation->number > 0 || !call_has_class(call, CLASS_RECEIVE);
     } else {
         need.collective = collective_of(&model->comms, call);
         need.certain =
@@ -90,10 +91,16 @@ static void add_requests(const struct asker *asker, const struct call *call)
     g_autoptr(GPtrArray) given = requests_given(&asker->snapshot->model->requests, call, &all_known);
     for (guint i = 0; i < given->len; i++) {
         const struct request *request = given->pdata[i];
-        if (request && request->active) {
-            add_request(asker, request);
-            *asker->alternative += any;
+        if (!request || !request->active) {
+            continue;
         }
+        guint before = asker->activity->needs->len;
+        add_request(asker, request);
+        /* One that needs nobody, such as a send to MPI_PROC_NULL, is a way out too. */
+        if (any && asker->activity->needs->len == before) {
+            add(asker, (struct need){.kind = NEED_NODE, .node = asker->snapshot->party->arrived});
+        }
+        *asker->alternative += any;
     }
     if (!all_known) {
         add_unknown(asker, "a request that is not on record");

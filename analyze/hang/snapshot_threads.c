@@ -117,11 +117,14 @@ static void describe_thread(const struct snapshot *snapshot, const struct thread
 {
     const struct call *call = &thread->outermost;
     struct activity *activity = add_activity(snapshot, thread->id);
-    if (call->site && !call->finished && !call_has_class(call, CLASS_POLL | CLASS_QUERY)) {
+    /* An MPI_Abort that is no death came from a handler, and the thread is where the signal found it. */
+    bool inside = call->site && !call->finished &&
+                  !(call_is(call, "MPI_Abort") && snapshot->party->ending.death == DEATH_NONE);
+    if (inside && !call_has_class(call, CLASS_POLL | CLASS_QUERY)) {
         describe_wait(snapshot, activity, thread);
     } else if (is_polling(thread, snapshot->party->process.last_ns)) {
         describe_loop(snapshot, activity, thread);
-    } else if (call->site && !call->finished) {
+    } else if (inside) {
         describe_wait(snapshot, activity, thread);
     } else if (call->site) {
         name_call(snapshot, activity, call);
@@ -142,18 +145,54 @@ static bool has_ended(const struct snapshot *snapshot, const struct thread *thre
     return !inside_call && stall_sample(snapshot, 0) && !stall_sample(snapshot, thread->id);
 }
 
-/* A thread that has made no call may yet make one, if it is at work or asleep in the program's own code. */
+static bool computes(const struct sample *sample)
+{
+    return g_strcmp0(sample->state, "spinning") == 0 && !sample->system_call;
+}
+
+/* Without lines, one that naps is more likely an interpreter's or a library's housekeeper. */
+static bool is_in_program(const struct model *model, const struct sample *sample)
+{
+    const struct place *place = &reader_sample_stack(model->reader, sample)->place;
+    return place->frame.line ||
+           (computes(sample) && place->caller.module && place->caller.module == model->process->executable);
+}
+
+static bool is_silent(const struct snapshot *snapshot, int64_t id)
+{
+    const struct thread *thread = table_get(snapshot->model->threads.by_id, id);
+    return thread ? !acts(snapshot, thread) && thread->loop.count == 0 : id != snapshot->party->process.pid;
+}
+
+static bool any_waits(const struct party *party)
+{
+    for (guint i = 0; i < party->activities->len; i++) {
+        if (activity_waits(party->activities->pdata[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * Where any thread may communicate, one that is at work or asleep in the program's own code may yet do so.
+ * Elsewhere, one at work may be what a rank outside any call is held up by, as at the end of an OpenMP
+ * region.
+ */
 static void add_silent_threads(const struct snapshot *snapshot)
 {
     const struct model *model = snapshot->model;
+    const struct party *party = snapshot->party;
+    bool may_call = (party->uses_mpi && party->threads_allowed) || party->holds_nccl_peers;
+    bool outside = !any_waits(party);
     const GArray *samples = model->reader->watch.samples;
     for (guint i = 0; i < samples->len; i++) {
         const struct sample *sample = &g_array_index(samples, struct sample, i);
-        bool busy = g_strcmp0(sample->state, "spinning") == 0 ||
-                    text_matches_any(sample->system_call, (const char *const[]){"*nanosleep", NULL});
-        if (busy && sample->time_ns >= model->threads.progress_ns && sample->thread != model->process->pid &&
-            !table_get(model->threads.by_id, sample->thread) &&
-            reader_sample_stack(model->reader, sample)->place.frame.line) {
+        bool spins = g_strcmp0(sample->state, "spinning") == 0;
+        bool naps = text_matches_any(sample->system_call, (const char *const[]){"*nanosleep", NULL});
+        bool matters = may_call ? spins || naps : outside && computes(sample);
+        if (matters && sample->time_ns >= model->threads.progress_ns && is_silent(snapshot, sample->thread) &&
+            is_in_program(model, sample)) {
             add_activity(snapshot, sample->thread);
         }
     }
@@ -169,9 +208,7 @@ void snapshot_activities(const struct snapshot *snapshot)
             describe_thread(snapshot, thread);
         }
     }
-    if (party->uses_mpi && party->threads_allowed) {
-        add_silent_threads(snapshot);
-    }
+    add_silent_threads(snapshot);
     if (party->activities->len == 0 ||
         (!table_get(threads->by_id, party->process.pid) && stall_sample(snapshot, party->process.pid))) {
         add_activity(snapshot, party->process.pid);

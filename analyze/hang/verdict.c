@@ -27,6 +27,7 @@ static bool is_too_brief(const struct node *node, const void *first_weak_proof)
 static void blame(struct hang *hang, struct party *party)
 {
     party->culprit = true;
+    party->aside = false; /* so that it is in the report */
     ranks_add(&hang->culprits, party->process.rank);
 }
 
@@ -41,7 +42,7 @@ static bool find_deadlock(struct hang *hang)
         const struct node *node = hang->graph.nodes->pdata[i];
         if (node->on_cycle && node->party) {
             blame(hang, node->party);
-            hang->proved &= node->proof != PROOF_POLLING;
+            hang->proved &= node->proof != PROOF_DOUBTFUL;
         }
     }
     return found;
@@ -159,10 +160,10 @@ static const char *find_doubt(struct hang *hang)
             return ((const struct node *)ends->pdata[i])->reason;
         }
     }
-    graph_reduce(&hang->graph, is_too_brief, &(enum proof){PROOF_POLLING});
+    graph_reduce(&hang->graph, is_too_brief, &(enum proof){PROOF_DOUBTFUL});
     if (graph_mark_cycles(&hang->graph)) {
-        return "ranks wait for each other, but not yet for a stall's length, and with MPI_THREAD_MULTIPLE "
-               "another thread could still end that";
+        return "ranks wait for each other, but not yet for a stall's length, and another thread could still "
+               "end that";
     }
     guint unfinished = 0;
     guint stalled = 0;

@@ -14,7 +14,7 @@ char *ending_describe(const struct party *party)
     const char *name = sigabbrev_np(sample->signal);
     switch (ending->death) {
     case DEATH_SIGNAL:
-        if (sample->signal == SIGSEGV || sample->signal == SIGBUS) {
+        if (sample->reason == SAMPLE_SIGNAL && (sample->signal == SIGSEGV || sample->signal == SIGBUS)) {
             return g_strdup_printf("crashed with SIG%s at address 0x%" PRIx64, name, sample->address);
         }
         return g_strdup_printf("crashed with SIG%s", name ? name : "?");

@@ -57,11 +57,17 @@ static void add_poll(struct poll_loop *loop, const struct call *poll)
     table_set(loop->polls, poll->payload->id, g_memdup2(poll, sizeof *poll));
 }
 
+/* A handler of SIGTERM may call it, which does not undo the stall before. */
+static bool is_abort(const struct call *call)
+{
+    return call_has_class(call, CLASS_LIFECYCLE) && call_is(call, "MPI_Abort");
+}
+
 static void track_progress(struct threads *threads, struct thread *thread, const struct call *call)
 {
     bool progress = call_has_class(call, CLASS_POLL) ? found_something(call)
                                                      : call_class_is_progress(call->site->classes);
-    if (!progress) {
+    if (!progress || is_abort(call)) {
         if (call->depth == 0 && call_is_fruitless_poll(call)) {
             add_poll(&thread->loop, call);
         }

@@ -79,8 +79,9 @@ const struct rule hang_rule = {
         "| `gpu-stuck` | A rank waits on GPU work that depends on no other rank | That rank |\n"
         "\n"
         "Severity: `deadlock` and `rank-died` are errors, except for a cycle through a polling loop, which\n"
-        "the program might leave. The others can look like slow work, so they need `P2PTRACE_STALL`\n"
-        "seconds without progress, and are warnings.\n"
+        "the program might leave, or through a CUDA call that may only be slow. The others can look like "
+        "slow\n"
+        "work, so they need `P2PTRACE_STALL` seconds without progress, and are warnings.\n"
         "\n"
         "Stays quiet for a job that was making progress when it was killed, for waits on a rank with no\n"
         "trace, and for a rank that exits or aborts after an error that is reported.\n",

@@ -25,7 +25,7 @@ enum {
 };
 
 /* world.c */
-extern const struct behaviour start_world, end_world, start_session, end_session;
+extern const struct behaviour start_world, end_world, abort_world, start_session, end_session;
 
 /* constructors.c */
 extern const struct behaviour copy_comm;    /* with the members of its parent */

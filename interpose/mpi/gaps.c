@@ -13,6 +13,7 @@ void gaps_note(enum gap gap)
         char value[80];
     } facts[GAPS] = {
         [GAP_COUNTERS] = {SECTION_PROPERTY, "mpi.counters", "incomplete"},
+        [GAP_CANCELLATIONS] = {SECTION_PROPERTY, "mpi.cancellations", "incomplete"},
         [GAP_REQUESTS] = {SECTION_PROPERTY, "mpi.requests", "incomplete"},
         [GAP_UNKNOWN_COMM] = {SECTION_BLIND_SPOT, "mpi-communicators",
                               "a communicator, window or file was made by a call that was not seen"},

@@ -234,6 +234,11 @@ static void drop(struct call *call)
     lock_acquire();
     struct request *request = requests_given(call, requests_of(call), 0);
     if (request != NULL) {
+        /* It has a number, and nothing will say whether the cancellation worked. */
+        if (request->is_active && request->is_cancelled && request->is_message &&
+            !messages_is_wildcard(request->receive)) {
+            gaps_note(GAP_CANCELLATIONS);
+        }
         if (request->is_persistent) {
             effects_release(OBJECT_MPI_REQUEST, (uintptr_t)request, PERSISTENT_REQUEST, JOURNAL_FOREVER,
                             call->record->end);

@@ -6,6 +6,7 @@
 #include "interpose/mpi/behaviours.h"
 #include "interpose/mpi/constructors.h"
 #include "interpose/mpi/objects.h"
+#include "interpose/watchdog/endings.h"
 
 enum {
     MOST_SESSIONS = 16,
@@ -165,7 +166,14 @@ static void remove_session(struct call *call)
     replace_session(call_value(call, "session"), 0);
 }
 
+/* The launcher may kill the process before it exits, and it matters whether a signal's handler is calling. */
+static void note_abort(struct call *call)
+{
+    endings_note_exit((int)call_value(call, "errorcode"), arch_frame_caller(__builtin_frame_address(0)));
+}
+
 const struct behaviour start_world = {.hook.after = begin, DETAILS(NEW_COMM_DETAILS)};
 const struct behaviour end_world = {.hook.after = end};
+const struct behaviour abort_world = {.hook.before = note_abort};
 const struct behaviour start_session = {.hook.after = add_session};
 const struct behaviour end_session = {.hook.before = remove_session};

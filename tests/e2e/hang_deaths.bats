@@ -108,3 +108,18 @@ stopped_rank() {
 @test "a stopped rank is missing, unless the whole job is suspended" {
     in_turn stopped_rank
 }
+
+@test "a fault whose handler exits" {
+    take_turn 1
+    crash fault_into_handler_that_exits
+    assert_verdict rank-died 1
+    report_has SIGSEGV "$(marks_of fault_into_handler_that_exits | cut -d' ' -f2)"
+}
+
+@test "MPI_Abort from a handler of SIGTERM is no death" {
+    local turn
+    for turn in 2 3; do
+        take_turn "$turn"
+        hang_of 3 aborts_when_terminated missing-rank 1
+    done
+}

@@ -71,3 +71,7 @@ case_d() {
     P2PSIM_BLOCK=cuEventSynchronize:$PWD/gate hangs 2 kernel_never_ends gpu-stuck 1
     report_has relax "kernels.c:$(line_of "$SOURCES/kernels.c" ENDLESS)"
 }
+
+@test "a thread that has made no call yet may be another NCCL rank's" {
+    hangs 1 nccl_thread_is_late missing-rank 0
+}

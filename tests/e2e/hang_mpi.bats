@@ -81,6 +81,11 @@ load ../programs/hang/jobs
     report_has "tag 71" tag=17
 }
 
+@test "a wrong neighbour" {
+    hangs 3 wrong_neighbour deadlock 0 1
+    assert_contains "$(told '.notes[] | select(contains("sent rank 2"))')" "steps.c:$(line_of "$SOURCES/steps.c" WRONG)"
+}
+
 @test "a wrong communicator" {
     hangs 2 wrong_communicator deadlock 0 1
     report_has communicator
@@ -177,6 +182,15 @@ load ../programs/hang/jobs
 
 @test "a helper thread's polling does not hide a busy rank" {
     hangs 2 busy_beside_polling_thread missing-rank 1
+}
+
+@test "a thread that has only asked a question may yet break a cycle" {
+    hangs 2 cycle_beside_computing_thread missing-rank 0
+}
+
+@test "a rank is shown at the line of the thread that its main thread waits for" {
+    hangs 2 worker_thread_loops missing-rank 1
+    assert_equal "$(group_of 1 .line)" "$(line_of "$SOURCES/steps.c" ENDLESS)"
 }
 
 @test "mpif.h: a collective skipped" {

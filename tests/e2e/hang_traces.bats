@@ -82,9 +82,33 @@ assert_kept() {
     done
 }
 
-@test "merging, recovering and skewed clocks keep a missing rank" {
+@test "merging, recovering, skewed clocks and spools keep a missing rank" {
     hangs 3 chain_to_read missing-rank 0
     assert_kept missing-rank 0
+
+    # A heartbeat that stops early is a death, unless it is in a spool's copy.
+    sqlite3 merged.db "UPDATE process SET last_ns = last_ns + 7000000000 WHERE rank > 0"
+    read_verdict merged.db
+    assert_verdict rank-died 0
+    sqlite3 merged.db "INSERT INTO environment SELECT id, 'P2PTRACE_SPOOL', '/spool' FROM process"
+    read_verdict merged.db
+    assert_verdict missing-rank 0
+}
+
+@test "a script's step that is killed did not go before the next one's ranks" {
+    # shellcheck disable=SC2016 # for the inner shell
+    run -137 p2ptrace run sh -c '"$0" use_nccl_until_killed; sleep 0.5; "$0" use_nccl_until_killed' "$PROGRAMS/mpich/c"
+    assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'ncclCommInitAll'")" 2
+    read_verdict
+    assert_verdict no-hang
+}
+
+@test "a script's step that exits with 1 is not why a later one was killed" {
+    # shellcheck disable=SC2016 # for the inner shell
+    run -137 p2ptrace run sh -c '"$0" probe_gpu_and_decline || "$0" use_gpu_until_killed' "$PROGRAMS/mpich/c"
+    assert_equal "$(sql "SELECT group_concat(exit_code), count(*) FROM process")" "1|2"
+    read_verdict
+    assert_verdict no-hang
 }
 
 @test "merging, recovering and skewed clocks keep the first rank to go" {
@@ -129,6 +153,14 @@ recording() {
     recording hang-nccl-first missing-rank 1
     assert_equal "$(told '.groups[] | "\(.state) \(.name) \(.line)"' | xargs)" \
         "outside ncclCommInitRank 75 waiting ncclAllReduce 90"
+}
+
+@test "a huge NCCL communicator leaves a verdict" {
+    recording hang-nccl-first missing-rank 1
+    chmod u+w merged.db
+    sqlite3 merged.db "UPDATE payload SET details = json_replace(details, '$.comm_size', 2147483647)"
+    read_verdict merged.db
+    assert_verdict missing-rank 1
 }
 
 @test "a real cudaFree waits for an all-reduce" {

@@ -61,6 +61,33 @@ SCENARIO(invalid_argument)
     return MPI_Finalize();
 }
 
+static void leave(int number)
+{
+    _exit(number); /* the report gives this line, and the fault's as its caller */
+}
+
+/* As Intel's Fortran runtime does. */
+SCENARIO(fault_into_handler_that_exits)
+{
+    start_and_leave_others_waiting();
+    signal(SIGSEGV, leave);
+    *(volatile int *)forbidden_memory() = 1; /* AT 1 */
+    return MPI_Finalize();
+}
+
+static void abort_job(int number)
+{
+    MPI_Abort(WORLD, number); /* NOLINT(bugprone-signal-handler,cert-sig30-c): as PETSc does */
+}
+
+/* This one does not go first: it is told to go, outside any call. */
+SCENARIO(aborts_when_terminated)
+{
+    signal(SIGTERM, abort_job);
+    start_and_leave_others_waiting();
+    return pause(); /* AT 1 */
+}
+
 /* As in a debugger, or on a node that has frozen. */
 SCENARIO(stopped_alone)
 {

@@ -1,6 +1,8 @@
 /* These run on a real GPU too. */
 #include "gpus.h"
 
+#include <pthread.h>
+
 int *on_gpu;
 cudaStream_t stream;
 
@@ -124,5 +126,24 @@ SCENARIO(stream_query_loop)
     REDUCE(comm, stream);
     while (cudaStreamQuery(stream) == cudaErrorNotReady) { /* AT 1 */
     }
+    return MPI_Finalize();
+}
+
+static void *prepare_for_ever(void *unused)
+{
+    COMPUTE_FOR_EVER();
+    return unused;
+}
+
+/* One process holds both ranks, and the thread for the second has made no call yet. */
+SCENARIO(nccl_thread_is_late)
+{
+    start_with_gpu();
+    ncclComm_t comms[2];
+    pthread_t thread;
+    ncclCommInitAll(comms, 2, NULL);
+    pthread_create(&thread, NULL, prepare_for_ever, NULL);
+    REDUCE(comms[0], stream);
+    cudaStreamSynchronize(stream); /* AT 0 */
     return MPI_Finalize();
 }

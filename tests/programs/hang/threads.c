@@ -63,6 +63,24 @@ SCENARIO(busy_beside_polling_thread)
     return MPI_Finalize();
 }
 
+static void *ask_and_compute(void *unused)
+{
+    MPI_Comm_size(WORLD, &size);
+    COMPUTE_FOR_EVER();
+    return unused;
+}
+
+/* The thread has only asked a question so far, but may yet send. */
+SCENARIO(cycle_beside_computing_thread)
+{
+    start_with_threads();
+    if (rank == 0) {
+        in_background(ask_and_compute);
+    }
+    RECEIVE(1 - rank, 0); /* AT 1 */
+    return MPI_Finalize();
+}
+
 static void *send_when_let_through(void *unused)
 {
     int value = 0;
