@@ -239,7 +239,8 @@ static struct answer resolve_epoch(const struct resolver *resolver, struct party
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
     for (guint i = 0; i < ranks->len; i++) {
         int rank = g_array_index(ranks, int, i);
-        const struct party *peer = hang_party(resolver->hang, party, rank);
+        const struct party *peer =
+            rank == party->process.rank ? party : hang_party(resolver->hang, NULL, rank);
         int64_t ours = party_count(party, (struct channel){window, need->channel.kind, rank, CHANNEL_NONE});
         int64_t theirs =
             peer ? party_count(peer, (struct channel){window, is_target ? CHANNEL_START : CHANNEL_POST,

@@ -120,9 +120,8 @@ static void describe_thread(const struct snapshot *snapshot, const struct thread
     /* An MPI_Abort that is no death came from a handler, and the thread is where the signal found it. */
     bool inside = call->site && !call->finished &&
                   !(call_is(call, "MPI_Abort") && snapshot->party->ending.death == DEATH_NONE);
-    if (inside && !call_has_class(call, CLASS_POLL | CLASS_QUERY)) {
-        describe_wait(snapshot, activity, thread);
-    } else if (is_polling(thread, snapshot->party->process.last_ns)) {
+    if ((!inside || call_has_class(call, CLASS_POLL | CLASS_QUERY)) &&
+        is_polling(thread, snapshot->party->process.last_ns)) {
         describe_loop(snapshot, activity, thread);
     } else if (inside) {
         describe_wait(snapshot, activity, thread);
@@ -154,6 +153,11 @@ static bool computes(const struct sample *sample)
 static bool is_in_program(const struct model *model, const struct sample *sample)
 {
     const struct place *place = &reader_sample_stack(model->reader, sample)->place;
+    const struct thread *thread = table_get(model->threads.by_id, sample->thread);
+    /* A running thread's stack can be missing, and then its last call says whose thread it is. */
+    if (computes(sample) && !place->frame.module && thread && thread->outermost.site) {
+        return model_place(model, &thread->outermost).caller.module != NULL;
+    }
     return place->frame.line ||
            (computes(sample) && place->caller.module && place->caller.module == model->process->executable);
 }
