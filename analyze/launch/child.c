@@ -88,8 +88,8 @@ static void wait_for(pid_t child, const sigset_t *awaited, const struct child_li
             return;
         }
         siginfo_t info;
-        int received =
-            sigtimedwait(awaited, &info, limit ? &(struct timespec){.tv_nsec = LIMIT_CHECK_NS} : NULL);
+        const struct timespec pause = {.tv_nsec = LIMIT_CHECK_NS};
+        int received = sigtimedwait(awaited, &info, limit ? &pause : NULL);
         /* The terminal sends Ctrl-C to the command too, and a second one makes mpirun give up cleaning. */
         bool from_keyboard = (received == SIGINT || received == SIGQUIT) && info.si_code == SI_KERNEL;
         if (received > 0 && received != SIGCHLD && !from_keyboard) {
