@@ -21,6 +21,7 @@ enum {
     BETWEEN_LATER_LOOKS_NS = 1000000,
     PATIENCE_NS = 2000000000, /* on a crowded node, a thread that keeps yielding seldom meets a tick */
     MOST_ANSWERS = 3,         /* a few instructions cannot be unwound from */
+    MOST_REFUSALS = 2,        /* our own handler blocks every signal, and can be preempted */
     ROOM_FOR_NEW_THREADS = 16,
 };
 
@@ -30,6 +31,7 @@ struct thread {
     bool is_done;
     unsigned active_looks;
     unsigned answers;
+    unsigned refusals;
     struct task_status status;
     uint64_t cpu_time;
     struct interrupt *interrupt;
@@ -135,7 +137,11 @@ static void interrupt(struct thread *thread, const struct survey *survey)
         return;
     }
     if (number == 0 || (thread->status.blocked & signal_bit(number)) != 0) {
-        give_up(thread, "the thread is running, and the program handles or blocks every real-time signal");
+        bool may_be_answering = thread->interrupt != NULL || thread->answers > 0;
+        if (!may_be_answering || ++thread->refusals > MOST_REFUSALS) {
+            give_up(thread,
+                    "the thread is running, and the program handles or blocks every real-time signal");
+        }
     } else if (thread->interrupt == NULL) {
         thread->interrupt = interrupt_start(thread->id);
     }

@@ -9,6 +9,7 @@ load ../programs/hang/jobs
 setup() {
     gpu_setup
     prepare_for_jobs
+    unset OPAL_PREFIX PRTE_PREFIX PMIX_PREFIX # of a relocated Open MPI 5
     export P2PTRACE_STALL=2 NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1
     # Open MPI wants an ssh even for one host, and a container may forbid its single copy.
     export OMPI_MCA_plm_rsh_agent=/bin/false OMPI_MCA_btl_vader_single_copy_mechanism=none
