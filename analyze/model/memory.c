@@ -128,3 +128,12 @@ void memory_feed(struct memory *memory, const struct devices *devices, const str
         release(memory, call, call->payload->buffers);
     }
 }
+
+bool allocation_was_overwritten(const struct call *call)
+{
+    const struct payload *payload = call->payload;
+    return call_has_class(call, CLASS_ALLOCATE) && call->site->api != API_NCCL &&
+           source_of(call) == ALLOCATION_PLAIN && payload->buffer_count > 0 &&
+           payload->buffers->kind == MEMORY_DEVICE && payload->device != NO_DEVICE &&
+           payload->buffers->device != NO_DEVICE && payload->buffers->device != payload->device;
+}

@@ -39,6 +39,12 @@ void memory_feed(struct memory *memory, const struct devices *devices, const str
  */
 void memory_advance(struct memory *memory, const struct call *next);
 
+/*
+ * Whether a plain allocation is on record with memory of another GPU than its own. Another thread then wrote
+ * the variable before the recorder read it, and the true address is unknown.
+ */
+bool allocation_was_overwritten(const struct call *call);
+
 /* The allocation that holds, or last held, an address. Null for none. Valid until the next call is fed. */
 const struct allocation *memory_find(const struct memory *memory, uint64_t address);
 

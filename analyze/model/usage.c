@@ -2,6 +2,7 @@
 
 #include "analyze/base/table.h"
 #include "analyze/model/cuda_errors.h"
+#include "analyze/model/memory.h"
 #include "analyze/model/stream_calls.h"
 
 void usage_init(struct usage *usage)
@@ -42,7 +43,8 @@ static int running_device(const struct call *call)
 static int memory_device(const struct call *call, int index)
 {
     const struct buffer *buffer = &call->payload->buffers[index];
-    if (buffer->kind == MEMORY_MANAGED && call_has_class(call, CLASS_ALLOCATE)) {
+    if ((buffer->kind == MEMORY_MANAGED && call_has_class(call, CLASS_ALLOCATE)) ||
+        allocation_was_overwritten(call)) {
         return call->payload->device;
     }
     return buffer->kind == MEMORY_DEVICE && !call_has_class(call, CLASS_QUERY) ? buffer->device : NO_DEVICE;

@@ -28,6 +28,7 @@ int main(int argc, char **argv __attribute__((unused)))
 #pragma omp for schedule(static, 1)
         for (int device = 0; device < devices; device++) {
             cudaSetDevice(device);
+#pragma omp critical
             cudaMalloc(&arrays[shared ? 0 : device], LENGTH); /* ALLOCATE */
         }
 #pragma omp for schedule(static, 1)

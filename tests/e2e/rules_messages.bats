@@ -55,7 +55,8 @@ assert_healthy() {
 
 # await_open COUNT NAME...: returns once so many such calls are open in the job started last. Sets stuck_pids.
 await_open() {
-    local launcher=$! names
+    local names
+    launcher=$!
     names=$(printf "'%s'," "${@:2}")
     stuck_pids=()
     while [ "${#stuck_pids[@]}" -lt "$1" ]; do
@@ -67,7 +68,7 @@ await_open() {
 kill_ranks() {
     if [ "${#stuck_pids[@]}" -gt 0 ]; then
         kill -KILL "${stuck_pids[@]}" 2>/dev/null || true
-        wait || true
+        wait "$launcher" || true
         stuck_pids=()
     fi
 }

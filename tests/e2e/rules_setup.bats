@@ -255,6 +255,15 @@ workplaces() {
     done
 }
 
+@test "case E: threads that allocate at the same instant are all on record with the last one's address" {
+    P2PSIM_DEVICES=4 traced "$BUILD/tests/shared-array-shared"
+    p2ptrace merge -o raced.db
+    sqlite3 raced.db "UPDATE buffer SET (address, allocation, device) =
+        (SELECT address, address, b.device FROM buffers b JOIN calls ON id = call WHERE name = 'cudaMemset' LIMIT 1)
+        WHERE payload IN (SELECT payload FROM call JOIN calls USING (id) WHERE name IN ('cudaMalloc', 'cuMemAlloc'))"
+    assert_equal "$(p2ptrace check --json raced.db | jq -r '.findings[] | "\(.rule) \(.count)"')" "allocation-overwritten 3"
+}
+
 @test "case E: four GPUs give one finding, and private arrays none" {
     export P2PSIM_DEVICES=4
     traced "$BUILD/tests/shared-array-shared"

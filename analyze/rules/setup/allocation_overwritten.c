@@ -54,6 +54,9 @@ static void note_allocation(const struct inquiry *inquiry, const struct call *ca
         .made = *call, .address = buffer->address, .bytes = buffer->bytes, .device = buffer->device};
     if (model_origin(inquiry->model, call) == ORIGIN_LIBRARY || call_has_class(call, CLASS_IPC)) {
         g_hash_table_remove(state->arrays, (void *)buffer->address);
+    } else if (allocation_was_overwritten(call)) {
+        array.device = call->payload->device;
+        table_set(state->arrays, -call->id, g_memdup2(&array, sizeof array));
     } else {
         table_set(state->arrays, (int64_t)buffer->address, g_memdup2(&array, sizeof array));
     }
