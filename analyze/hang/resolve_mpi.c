@@ -292,10 +292,10 @@ static struct answer resolve_lock(const struct resolver *resolver, struct party 
             g_ptr_array_add(hosts, other->mpi_host);
         }
     }
-    const struct party *target =
-        need->channel.peer < 0 ? party : hang_party(resolver->hang, party, need->channel.peer);
+    int rank = need->channel.peer < 0 ? party->process.rank : need->channel.peer;
+    const struct party *target = hang_party(resolver->hang, party, rank);
     if (hosts->len == 0 && (!target || !drives_mpi(target))) {
-        g_ptr_array_add(hosts, host_of(resolver, target, need->channel.peer, 0));
+        g_ptr_array_add(hosts, host_of(resolver, target, rank, 0));
     }
     return lacking_any(resolver, party, LACK_PERHAPS, hosts);
 }
