@@ -1,5 +1,6 @@
 #include "interpose/stack/unwinder.h"
 
+#include "interpose/base/bundle.h"
 #include "interpose/base/loader.h"
 
 #include <libunwind.h>
@@ -156,7 +157,8 @@ bool unwinder_load(void)
         return true;
     }
     /* Privately: in the global scope its _Unwind functions would displace those that exceptions use. */
-    void *library = loader_open(ARCH_LIBUNWIND, false);
+    char path[PATH_MAX];
+    void *library = loader_open(bundle_choose(ARCH_LIBUNWIND, path), false);
     bool loaded = library != NULL &&
                   LOADER_BIND(libunwind.create_addr_space, library, SYMBOL_OF(unw_create_addr_space)) &&
                   LOADER_BIND(libunwind.init_remote, library, SYMBOL_OF(unw_init_remote)) &&

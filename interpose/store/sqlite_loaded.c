@@ -1,3 +1,4 @@
+#include "interpose/base/bundle.h"
 #include "interpose/base/loader.h"
 #include "interpose/store/sql.h"
 
@@ -7,9 +8,10 @@ struct sqlite_functions sqlite;
 
 static bool load(struct store_error *error)
 {
+    char path[PATH_MAX];
     /* In a namespace of its own: otherwise the program's copy, with its limits and hooks, would be the one
      * used. */
-    void *library = dlmopen(LM_ID_NEWLM, "libsqlite3.so.0", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlmopen(LM_ID_NEWLM, bundle_choose("libsqlite3.so.0", path), RTLD_NOW | RTLD_LOCAL);
     if (library == NULL) {
         return store_fail(error, "%s", dlerror());
     }
