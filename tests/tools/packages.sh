@@ -5,7 +5,7 @@ set -euo pipefail
 build=(gcc libc6-dev pkg-config libsqlite3-dev libunwind-dev libdw-dev libjansson-dev libglib2.0-dev libiberty-dev
     zlib1g-dev)
 demo=("${build[@]}" gfortran)
-test=("${demo[@]}" g++ bats jq sqlite3 python3 libcmocka-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
+test=("${demo[@]}" g++ bats chromium jq sqlite3 python3 libcmocka-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
     python3-mpi4py hpcc procps iproute2)
 lint=("${test[@]}" clang-format clang-tidy cppcheck shellcheck)
 
