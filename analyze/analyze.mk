@@ -3,7 +3,7 @@
 ANALYZE_PACKAGES := glib-2.0 jansson libdw libelf sqlite3 zlib
 # As system headers, so that our warnings do not apply to them. The linters need these flags too.
 ANALYZE_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(ANALYZE_PACKAGES) 2>/dev/null))
-ANALYZE_LIBS := $(shell pkg-config --libs $(ANALYZE_PACKAGES) 2>/dev/null) -liberty
+ANALYZE_LIBS := $(shell pkg-config --libs $(ANALYZE_PACKAGES) 2>/dev/null) -liberty -pthread -ldl -lm
 
 # All but main, for the unit tests to link as well.
 ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard analyze/*/*.c analyze/*/*/*.c))

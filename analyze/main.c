@@ -1,5 +1,8 @@
 #include "analyze/base/text.h"
 #include "analyze/commands/command.h"
+#include "analyze/launch/library.h"
+#include "include/journal.h"
+#include "include/schema.h"
 #include "include/version.h"
 
 #include <errno.h>
@@ -10,14 +13,19 @@ static const struct command *const commands[] = {
 #undef COMMAND
 };
 
-static void print_help(void)
+static int print_help(void)
 {
     puts("Usage: p2ptrace COMMAND [OPTION]...\n"
-         "Traces the CUDA, MPI and NCCL calls of an unmodified program, and tells what went wrong.\n");
+         "Traces the CUDA, MPI and NCCL calls of an unmodified program, and tells what went wrong.\n"
+         "\n"
+         "Commands:");
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
     }
-    puts("\n'p2ptrace COMMAND --help' lists a command's options; 'p2ptrace --version' prints the version.\n"
+    puts("\n"
+         "  -h, --help          print this; after a command, print that command's help\n"
+         "      --library       print the library's path, for LD_PRELOAD\n"
+         "      --version       print the version, and the trace formats that it reads\n"
          "\n"
          "A TRACE is a P2PTRACE_DIR (its newest launch), a launch folder, a .db or a .journal file.\n"
          "Left out, it is $P2PTRACE_DIR or ./p2ptrace-out.\n"
@@ -28,23 +36,30 @@ static void print_help(void)
          "Examples:\n"
          "  p2ptrace run ./app\n"
          "  p2ptrace run mpirun -n 4 ./app\n"
+         "  LD_PRELOAD=$(p2ptrace --library) ./app\n"
          "  p2ptrace show --failed");
+    return STATUS_CLEAN;
 }
 
-static int dispatch(int argc, char **argv)
+static int print_version(void)
 {
-    if (argc == 0) {
-        print_diagnostic("no command given; see 'p2ptrace --help'");
+    printf("p2ptrace " P2PTRACE_VERSION " (reads journal formats 1-%d and database formats 1-%d)\n",
+           JOURNAL_VERSION, SCHEMA_VERSION);
+    return STATUS_CLEAN;
+}
+
+static int print_library(void)
+{
+    g_autofree char *library = library_find();
+    if (!library) {
         return STATUS_UNUSABLE;
     }
-    if (text_matches_any(argv[0], (const char *const[]){"--help", "-h", "help", NULL})) {
-        print_help();
-        return STATUS_CLEAN;
-    }
-    if (g_str_equal(argv[0], "--version")) {
-        puts("p2ptrace " P2PTRACE_VERSION);
-        return STATUS_CLEAN;
-    }
+    puts(library);
+    return STATUS_CLEAN;
+}
+
+static int run_command_named(int argc, char **argv)
+{
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(argv[0], commands[i]->name)) {
             struct invocation invocation = {.command = commands[i], .argc = argc, .argv = argv};
@@ -54,6 +69,22 @@ static int dispatch(int argc, char **argv)
     print_diagnostic("unknown %s '%s'; see 'p2ptrace --help'", argv[0][0] == '-' ? "option" : "command",
                      argv[0]);
     return STATUS_UNUSABLE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc == 0) {
+        print_diagnostic("no command given; see 'p2ptrace --help'");
+        return STATUS_UNUSABLE;
+    }
+    if (text_matches_any(argv[0], (const char *const[]){"--help", "-h", "help", NULL})) {
+        return argc > 1 && argv[1][0] != '-' ? run_command_named(2, (char *[]){argv[1], (char[]){"-h"}, NULL})
+                                             : print_help();
+    }
+    if (g_str_equal(argv[0], "--version")) {
+        return print_version();
+    }
+    return g_str_equal(argv[0], "--library") ? print_library() : run_command_named(argc, argv);
 }
 
 int main(int argc, char **argv)

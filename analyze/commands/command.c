@@ -64,6 +64,10 @@ bool command_parse(struct invocation *invocation, option_handler *handle, void *
         }
         if (option == OPTION_LAUNCH) {
             expected = parse_count(optarg, 1, &invocation->launch) ? NULL : "a number from 1";
+        } else if (option == 'a') {
+            invocation->all = true;
+        } else if (option == OPTION_AS_JSON) {
+            invocation->json = true;
         } else {
             expected = handle(option, optarg, settings);
         }

@@ -16,13 +16,18 @@ enum exit_status {
 /* Values of long options that have no letter. A command numbers its own from OPTION_FIRST_OWN. */
 enum {
     OPTION_LAUNCH = 256,
+    OPTION_AS_JSON,
     OPTION_FIRST_OWN
 };
 
 /* clang-format off */
+#define ALL_OPTION {"all", no_argument, NULL, 'a'}
+#define JSON_OPTION {"json", no_argument, NULL, OPTION_AS_JSON}
 #define HELP_OPTION {"help", no_argument, NULL, 'h'}
 #define LAUNCH_OPTION {"launch", required_argument, NULL, OPTION_LAUNCH}
 /* clang-format on */
+#define ALL_HELP "  -a, --all           print everything, not only what fits a screen\n"
+#define JSON_HELP "      --json          print one JSON object\n"
 #define LAUNCH_HELP "      --launch N      where a launcher's id recurred: the Nth launch, not the newest\n"
 
 /* One run of a command. */
@@ -31,6 +36,8 @@ struct invocation {
     int argc;
     char **argv; /* from the command's name on; after parsing, only the operands */
     int launch;
+    bool all;
+    bool json;
     int status; /* to exit with, when parsing or opening has failed or help was printed */
 };
 
@@ -48,7 +55,7 @@ struct command {
 #include "analyze/commands/commands.def"
 #undef COMMAND
 
-/* Takes one of the command's own options. Returns null, or what its value should have been. */
+/* Takes an option that is not one of those above. Returns null, or what its value should have been. */
 typedef const char *option_handler(int option, const char *value, void *settings);
 
 /* Returns false, having said why, if the command should end with invocation.status. */

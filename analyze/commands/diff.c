@@ -5,15 +5,13 @@
 #include "analyze/output/diff_text.h"
 
 enum {
-    OPTION_JSON = OPTION_FIRST_OWN,
-    OPTION_RANKS,
+    OPTION_RANKS = OPTION_FIRST_OWN,
     OPTION_LAUNCHES,
 };
 
 struct settings {
     struct diff_options options;
     int launches[SIDES];
-    bool json;
 };
 
 static bool parse_pair(const char *text, int least, int pair[SIDES])
@@ -26,8 +24,6 @@ static bool parse_pair(const char *text, int least, int pair[SIDES])
 static const char *take_option(int option, const char *value, void *data)
 {
     struct settings *settings = data;
-    settings->json |= option == OPTION_JSON;
-    settings->options.everything |= option == 'a';
     settings->options.across_ranks |= option == OPTION_RANKS;
     if (option == OPTION_RANKS && !parse_pair(value, 0, settings->options.ranks)) {
         return "two ranks, such as 0,3";
@@ -94,8 +90,9 @@ static int run(struct invocation *invocation)
     if (!b) {
         return STATUS_UNUSABLE;
     }
+    settings.options.everything = invocation->all;
     struct diff *diff = diff_traces(a, b, settings.options);
-    int status = report(diff, settings.json);
+    int status = report(diff, invocation->json);
     diff_free(diff);
     return status;
 }
@@ -108,9 +105,8 @@ const struct command diff_command = {
         "   or: p2ptrace diff [OPTION]... --ranks X,Y [TRACE]\n"
         "Shows what differs in the set-up of two runs, where their calls part, and the calls around that.\n"
         "\n"
-        "      --ranks X,Y     compare rank X with rank Y, leaving out their peers and devices\n"
-        "  -a, --all           print everything, not only what fits a screen\n"
-        "      --json          print one JSON object\n"
+        "      --ranks X,Y     compare rank X with rank Y, leaving out their peers and devices\n" ALL_HELP
+            JSON_HELP
         "      --launch M,N    where a launcher's id recurred: the Mth launch and the Nth, not the newest\n"
         "\n"
         "Exits with 0 if the calls agree, 1 if they differ, 2 for trouble, and 3 if a trace has no calls.\n"
@@ -122,8 +118,8 @@ const struct command diff_command = {
         "  p2ptrace diff --json c.db fortran.db | jq .first_divergence\n",
     .short_options = ":ha",
     .options = (const struct option[]){{"ranks", required_argument, NULL, OPTION_RANKS},
-                                       {"all", no_argument, NULL, 'a'},
-                                       {"json", no_argument, NULL, OPTION_JSON},
+                                       ALL_OPTION,
+                                       JSON_OPTION,
                                        {"launch", required_argument, NULL, OPTION_LAUNCHES},
                                        HELP_OPTION,
                                        {0}},

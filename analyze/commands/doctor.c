@@ -3,26 +3,16 @@
 #include "analyze/doctor/print.h"
 
 enum {
-    OPTION_JSON = OPTION_FIRST_OWN,
-    OPTION_TIMEOUT
+    OPTION_TIMEOUT = OPTION_FIRST_OWN
 };
 
 static const int64_t second_ns = 1000000000;
 
-struct settings {
-    bool json;
-    int64_t timeout_ns;
-};
-
-static const char *take_option(int option, const char *value, void *data)
+static const char *take_timeout(int option __attribute__((unused)), const char *value, void *data)
 {
-    struct settings *settings = data;
-    if (option == OPTION_JSON) {
-        settings->json = true;
-        return NULL;
-    }
-    bool valid = duration_parse(value, &settings->timeout_ns) && settings->timeout_ns > 0;
-    return valid ? NULL : "a time above zero, such as 30 or 2m";
+    int64_t *timeout_ns = data;
+    return duration_parse(value, timeout_ns) && *timeout_ns > 0 ? NULL
+                                                                : "a time above zero, such as 30 or 2m";
 }
 
 static int status_for(enum health worst)
@@ -35,12 +25,12 @@ static int status_for(enum health worst)
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {.timeout_ns = 60 * second_ns};
-    if (!command_parse(invocation, take_option, &settings)) {
+    int64_t timeout_ns = 60 * second_ns;
+    if (!command_parse(invocation, take_timeout, &timeout_ns)) {
         return invocation->status;
     }
-    struct diagnosis diagnosis = diagnosis_make((double)settings.timeout_ns / (double)second_ns);
-    (settings.json ? diagnosis_print_json : diagnosis_print_text)(stdout, &diagnosis);
+    struct diagnosis diagnosis = diagnosis_make((double)timeout_ns / (double)second_ns);
+    (invocation->json ? diagnosis_print_json : diagnosis_print_text)(stdout, &diagnosis);
     int status = status_for(diagnosis.worst);
     diagnosis_clear(&diagnosis);
     return status;
@@ -49,23 +39,21 @@ static int run(struct invocation *invocation)
 const struct command doctor_command = {
     .name = "doctor",
     .summary = "Test peer access between this node's GPUs, with no trace",
-    .help = "Usage: p2ptrace doctor [OPTION]...\n"
-            "Tests each visible GPU and each ordered pair in a process of its own: asks for peer access,\n"
-            "enables it, moves data by copies and by a kernel, compares the data, and times the copies.\n"
-            "\n"
-            "      --json          print one JSON object\n"
-            "      --timeout TIME  the limit for each test, in seconds or as in 2m (default 60)\n"
-            "\n"
-            "Exit codes: 0 all data was right, even if some pairs have no peer access; 1 a test failed,\n"
-            "hung or gave wrong data; 2 bad usage; 3 there is no driver or GPU, or a test could not run.\n"
-            "\n"
-            "Examples:\n"
-            "  p2ptrace doctor\n"
-            "  CUDA_VISIBLE_DEVICES=2,3 p2ptrace doctor --json\n",
+    .help =
+        "Usage: p2ptrace doctor [OPTION]...\n"
+        "Tests each visible GPU and each ordered pair in a process of its own: asks for peer access,\n"
+        "enables it, moves data by copies and by a kernel, compares the data, and times the copies.\n"
+        "\n" JSON_HELP "      --timeout TIME  the limit for each test, in seconds or as in 2m (default 60)\n"
+        "\n"
+        "Exit codes: 0 all data was right, even if some pairs have no peer access; 1 a test failed,\n"
+        "hung or gave wrong data; 2 bad usage; 3 there is no driver or GPU, or a test could not run.\n"
+        "\n"
+        "Examples:\n"
+        "  p2ptrace doctor\n"
+        "  CUDA_VISIBLE_DEVICES=2,3 p2ptrace doctor --json\n",
     .short_options = ":h",
-    .options = (const struct option[]){{"json", no_argument, NULL, OPTION_JSON},
-                                       {"timeout", required_argument, NULL, OPTION_TIMEOUT},
-                                       HELP_OPTION,
-                                       {0}},
+    .options =
+        (const struct option[]){
+            JSON_OPTION, {"timeout", required_argument, NULL, OPTION_TIMEOUT}, HELP_OPTION, {0}},
     .run = run,
 };

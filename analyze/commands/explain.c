@@ -2,13 +2,6 @@
 #include "analyze/commands/command.h"
 #include "analyze/rules/rule.h"
 
-static const char *take_all(int option __attribute__((unused)), const char *value __attribute__((unused)),
-                            void *all)
-{
-    *(bool *)all = true;
-    return NULL;
-}
-
 static void print_manual(const struct rule *rule)
 {
     printf("## %s\n\n%s.\n\n%s", rule->name, rule->summary, rule->explanation);
@@ -29,15 +22,14 @@ static void print_all_manuals(void)
 
 static int run(struct invocation *invocation)
 {
-    bool all = false;
-    if (!command_parse(invocation, take_all, &all)) {
+    if (!command_parse(invocation, NULL, NULL)) {
         return invocation->status;
     }
     const char *name = invocation->argv[0];
-    if (all && name) {
+    if (invocation->all && name) {
         return command_misused(invocation, "give either --all or a rule");
     }
-    if (all) {
+    if (invocation->all) {
         print_all_manuals();
         return STATUS_CLEAN;
     }
@@ -68,7 +60,7 @@ const struct command explain_command = {
             "  p2ptrace explain\n"
             "  p2ptrace explain peer-enable-contradiction\n",
     .short_options = ":ha",
-    .options = (const struct option[]){{"all", no_argument, NULL, 'a'}, HELP_OPTION, {0}},
+    .options = (const struct option[]){ALL_OPTION, HELP_OPTION, {0}},
     .most_operands = 1,
     .run = run,
 };

@@ -1,11 +1,9 @@
 #include "analyze/trace/merge.h"
 #include "analyze/base/text.h"
 #include "analyze/commands/command.h"
+#include "analyze/commands/output_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const char *take_output(int option __attribute__((unused)), const char *value, void *output)
 {
@@ -42,7 +40,7 @@ static bool may_replace(const struct trace *trace, const char *path, GError **er
     return (db && database_is_merged(db)) || set_error(error, "it exists, and is not a merged trace");
 }
 
-static bool merge_into(struct trace *trace, const char *path, GError **error)
+static bool merge_into(const char *path, void *trace, GError **error)
 {
     g_autoptr(sqlite3) db = NULL;
     /* No rollback journal: until it is renamed, nobody depends on the file. */
@@ -51,23 +49,6 @@ static bool merge_into(struct trace *trace, const char *path, GError **error)
         return set_error(error, "%s", sqlite3_errmsg(db));
     }
     return trace_merge(trace, db, error);
-}
-
-static bool write_merged(struct trace *trace, const char *path, GError **error)
-{
-    /* SQLite would take a relative name that starts with "file:" for a URI. */
-    g_autofree char *temporary = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, ".XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0664);
-    if (descriptor < 0) {
-        return set_error(error, "%s", g_strerror(errno));
-    }
-    close(descriptor);
-    if (merge_into(trace, temporary, error) &&
-        (rename(temporary, path) == 0 || set_error(error, "%s", g_strerror(errno)))) {
-        return true;
-    }
-    unlink(temporary);
-    return false;
 }
 
 static int run(struct invocation *invocation)
@@ -84,7 +65,7 @@ static int run(struct invocation *invocation)
         return STATUS_UNUSABLE;
     }
     g_autoptr(GError) error = NULL;
-    if (!may_replace(trace, output, &error) || !write_merged(trace, output, &error)) {
+    if (!may_replace(trace, output, &error) || !output_replace(output, merge_into, trace, &error)) {
         print_diagnostic("cannot write %s: %s", output, error->message);
         return STATUS_UNUSABLE;
     }

@@ -2,7 +2,8 @@
 #include "analyze/base/text.h"
 #include "analyze/commands/command.h"
 #include "analyze/launch/child.h"
-#include "analyze/launch/open_mpi.h"
+#include "analyze/launch/forward.h"
+#include "analyze/launch/library.h"
 #include "analyze/launch/stall.h"
 #include "analyze/output/hang_report.h"
 #include "analyze/output/report_text.h"
@@ -11,10 +12,6 @@
 #include "analyze/trace/folder.h"
 
 #include <limits.h>
-#include <string.h>
-#include <unistd.h>
-
-#define LIBRARY "libp2ptrace.so"
 
 enum {
     STATUS_TIMED_OUT = 124
@@ -38,48 +35,15 @@ static const char *take_option(int option, const char *value, void *data)
 }
 
 /* The verdict needs a stall, so that must not be longer than the timeout, nor be turned off. */
-static char **limit_stall(char **environment, int64_t timeout_ns)
+static void limit_stall(struct launch_job *job, int64_t timeout_ns)
 {
-    const char *given = g_environ_getenv(environment, "P2PTRACE_STALL");
+    const char *given = g_getenv("P2PTRACE_STALL");
     int64_t stall_ns = DEFAULT_STALL_NS;
     if (given && duration_parse(given, &stall_ns) && stall_ns > 0 && stall_ns <= timeout_ns) {
-        return environment;
+        return;
     }
     g_autofree char *seconds = g_strdup_printf("%.3f", (double)MIN(timeout_ns, DEFAULT_STALL_NS) / SECOND_NS);
-    return g_environ_setenv(environment, "P2PTRACE_STALL", seconds, TRUE);
-}
-
-static char *find_library(void)
-{
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(self ? self : "");
-    static const char *const places[] = {LIBRARY, "../lib/" LIBRARY};
-    for (size_t i = 0; self && i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *path = g_canonicalize_filename(places[i], folder);
-        if (access(path, R_OK) != 0) {
-            continue;
-        }
-        if (strpbrk(path, " :")) {
-            print_diagnostic("cannot preload %s: LD_PRELOAD cannot hold a path with a space or a colon",
-                             path);
-            return NULL;
-        }
-        return g_steal_pointer(&path);
-    }
-    print_diagnostic("cannot find " LIBRARY " in %s or %s/../lib", folder, folder);
-    return NULL;
-}
-
-static char **tracing_environment(const char *library, const char *folder, const char *launch)
-{
-    /* Ours goes last, because AddressSanitizer insists on being first. */
-    const char *others = g_getenv("LD_PRELOAD");
-    g_autofree char *preload =
-        others && *others ? g_strconcat(others, ":", library, NULL) : g_strdup(library);
-    char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, TRUE);
-    environment = g_environ_setenv(environment, "P2PTRACE_DIR", folder, TRUE);
-    environment = g_environ_setenv(environment, "P2PTRACE_LAUNCH", launch, TRUE);
-    return g_environ_setenv(environment, "P2PTRACE_QUIET", "1", TRUE);
+    launch_job_set(job, "P2PTRACE_STALL", seconds);
 }
 
 /* What is to be said of a launch. */
@@ -171,22 +135,26 @@ static int run(struct invocation *invocation)
     if (invocation->argc == 0) {
         return command_misused(invocation, "run needs a command to run");
     }
-    g_autofree char *library = find_library();
+    g_autofree char *library = library_find();
     if (!library) {
         return STATUS_UNUSABLE;
     }
     g_autofree char *folder = absolute_path(settings.folder);
     g_autofree char *launch = folder_name_launch();
-    g_auto(GStrv) environment = tracing_environment(library, folder, launch);
+    g_auto(launch_job_handle) job = launch_job_make(invocation->argv, library);
+    launch_job_set(&job, "P2PTRACE_DIR", folder);
+    launch_job_set(&job, "P2PTRACE_LAUNCH", launch);
+    launch_job_set(&job, "P2PTRACE_QUIET", "1");
     if (settings.timeout_ns) {
-        environment = limit_stall(environment, settings.timeout_ns);
+        limit_stall(&job, settings.timeout_ns);
     }
-    g_auto(GStrv) command = open_mpi_forward(invocation->argv, &environment);
+    forward_variables(&job);
+    char **command = launch_job_words(&job);
     g_autofree char *path = g_build_filename(folder, launch, NULL);
     struct reading reading = {.path = path};
     stall_watch_start(&reading.watch, path, settings.timeout_ns);
     struct child_limit limit = {read_if_expired, &reading};
-    struct child_outcome outcome = child_run(command, environment, settings.timeout_ns ? &limit : NULL);
+    struct child_outcome outcome = child_run(command, job.environment, settings.timeout_ns ? &limit : NULL);
     if (outcome.expired) {
         g_autofree char *time = duration_describe(settings.timeout_ns);
         print_diagnostic("ended %s, which made no progress for %s", command[0], time);
@@ -209,6 +177,7 @@ const struct command run_command = {
             "  -t, --timeout TIME  end the job once no process has made progress for that long (seconds,\n"
             "                      or 5m), print the verdict of 'p2ptrace hang', and exit with 124\n"
             "\n"
+            "Open MPI's mpirun, Hydra and srun are told to pass the library on to other nodes.\n"
             "Exits with the command's code: 128 + n after signal n, 127 if it is not found, and 126 if\n"
             "it cannot be started.\n"
             "\n"

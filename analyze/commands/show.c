@@ -1,54 +1,20 @@
-#include "analyze/base/duration.h"
 #include "analyze/base/progress.h"
-#include "analyze/base/ranks.h"
 #include "analyze/base/text.h"
-#include "analyze/commands/command.h"
+#include "analyze/commands/selecting.h"
 #include "analyze/output/listing.h"
 
-#include <limits.h>
 #include <string.h>
 
-enum {
-    OPTION_SINCE = OPTION_FIRST_OWN,
-    OPTION_UNTIL
-};
-
 struct settings {
-    struct listing listing;
-    struct ranks ranks; /* empty for all */
-    GPtrArray *names;
+    struct selection *selection;
+    bool with_stacks;
 };
-
-static bool add_names(GPtrArray *names, const char *list)
-{
-    g_auto(GStrv) globs = g_strsplit(list, ",", -1);
-    for (char **glob = globs; *glob; glob++) {
-        g_ptr_array_add(names, g_strdup(*glob));
-    }
-    return globs[0] != NULL;
-}
 
 static const char *take_option(int option, const char *value, void *data)
 {
     struct settings *settings = data;
-    struct listing *listing = &settings->listing;
-    switch (option) {
-    case 'r':
-        return ranks_parse(&settings->ranks, value) ? NULL : "a list such as 0,4-7";
-    case 'n':
-        return add_names(settings->names, value) ? NULL : "a name or a glob";
-    case 'd':
-        return parse_count(value, 0, &listing->max_depth) ? NULL : "a number from 0";
-    case OPTION_SINCE:
-    case OPTION_UNTIL:
-        return duration_parse(value, option == OPTION_SINCE ? &listing->since_ns : &listing->until_ns)
-                   ? NULL
-                   : "a time such as 1.5 or 20ms";
-    default:
-        listing->only_failed |= option == 'f';
-        listing->with_stacks |= option == 's';
-        return NULL;
-    }
+    settings->with_stacks |= option == 's';
+    return option == 's' ? NULL : selecting_take_option(settings->selection, option, value);
 }
 
 static void print_notes(GHashTable *notes)
@@ -59,69 +25,36 @@ static void print_notes(GHashTable *notes)
     }
 }
 
-static int show_trace(struct trace *trace, struct settings *settings)
+static int show_trace(struct trace *trace, const struct settings *settings)
 {
-    struct listing *listing = &settings->listing;
-    listing->trace = trace;
+    g_autoptr(GHashTable) notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct listing listing = {.out = stdout,
+                              .trace = trace,
+                              .selection = settings->selection,
+                              .with_stacks = settings->with_stacks,
+                              .notes = notes};
     progress_disable();
-    guint chosen = 0;
-    guint unreadable = 0;
+    bool any_read = false;
     for (guint i = 0; i < trace->processes->len; i++) {
         struct process *process = &g_array_index(trace->processes, struct process, i);
-        if (ranks_range_count(&settings->ranks) == 0 || ranks_contain(&settings->ranks, process->rank)) {
-            chosen++;
-            unreadable += reader_visit(trace, process, listing_print_process, listing) != NULL;
+        if (selection_has_process(settings->selection, process)) {
+            any_read |= reader_visit(trace, process, listing_print_process, &listing) == NULL;
         }
     }
-    if (chosen == 0) {
-        g_autofree char *who = ranks_describe(&settings->ranks);
-        print_diagnostic("%s holds no trace of %s", trace->path, who);
-        return STATUS_UNUSABLE;
-    }
-    print_notes(listing->notes);
+    print_notes(notes);
     fflush(stdout);
-    command_warn_of_missing(trace);
-    if (listing->calls_read > 0) {
-        return STATUS_CLEAN;
-    }
-    if (unreadable == chosen) {
-        return STATUS_UNUSABLE;
-    }
-    print_diagnostic("the trace holds no calls");
-    return STATUS_UNKNOWN;
-}
-
-static int parse_and_show(struct invocation *invocation, struct settings *settings)
-{
-    if (!command_parse(invocation, take_option, settings)) {
-        return invocation->status;
-    }
-    if (settings->listing.since_ns > settings->listing.until_ns) {
-        return command_misused(invocation, "--since is later than --until");
-    }
-    if (settings->names->len > 0) {
-        g_ptr_array_add(settings->names, NULL);
-        settings->listing.names = (const char *const *)settings->names->pdata;
-    }
-    g_autoptr(trace_handle) trace = command_open_trace(invocation);
-    return trace ? show_trace(trace, settings) : STATUS_UNUSABLE;
+    return selecting_conclude(trace, listing.calls_read > 0, any_read);
 }
 
 static int run(struct invocation *invocation)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct settings settings = {
-        .listing = {.out = stdout,
-                    .since_ns = INT64_MIN,
-                    .until_ns = INT64_MAX,
-                    .max_depth = INT_MAX,
-                    .notes = notes},
-        .names = names,
-    };
-    int status = parse_and_show(invocation, &settings);
-    ranks_clear(&settings.ranks);
-    return status;
+    g_auto(selection_handle) selection = selection_of_all();
+    struct settings settings = {.selection = &selection};
+    if (!command_parse(invocation, take_option, &settings)) {
+        return invocation->status;
+    }
+    g_autoptr(trace_handle) trace = selecting_open_trace(invocation, &selection);
+    return trace ? show_trace(trace, &settings) : STATUS_UNUSABLE;
 }
 
 const struct command show_command = {
@@ -129,31 +62,16 @@ const struct command show_command = {
     .summary = "List the calls, as strace does",
     .help = "Usage: p2ptrace show [OPTION]... [TRACE]\n"
             "Lists the calls, process by process. A call made inside another is indented.\n"
-            "\n"
-            "  -r, --rank LIST     only these ranks, such as 0,4-7\n"
-            "  -n, --name GLOBS    only these functions; separate with commas, or repeat the option\n"
-            "  -f, --failed        only calls that failed\n"
-            "      --since TIME    only calls in progress at or after TIME\n"
-            "      --until TIME    only calls begun by TIME\n"
-            "  -d, --depth N       only calls nested at most N deep; 0 gives the outermost\n"
-            "  -s, --stack         print each call's stack\n" LAUNCH_HELP "\n"
-            "TIME counts from the launch's start, in seconds or with a unit: ns, us, ms, s, m, h.\n"
-            "\n"
+            "\n" SELECTION_HELP "  -s, --stack         print each call's stack\n" LAUNCH_HELP
+            "\n" SELECTION_TIME_HELP "\n"
             "Examples:\n"
             "  p2ptrace show --depth 0\n"
             "  p2ptrace show --rank 0,4-7 --name 'MPI_*' --since 90s\n"
             "  p2ptrace show --failed --stack\n",
-    .short_options = ":hr:n:fd:s",
-    .options = (const struct option[]){{"rank", required_argument, NULL, 'r'},
-                                       {"name", required_argument, NULL, 'n'},
-                                       {"failed", no_argument, NULL, 'f'},
-                                       {"since", required_argument, NULL, OPTION_SINCE},
-                                       {"until", required_argument, NULL, OPTION_UNTIL},
-                                       {"depth", required_argument, NULL, 'd'},
-                                       {"stack", no_argument, NULL, 's'},
-                                       LAUNCH_OPTION,
-                                       HELP_OPTION,
-                                       {0}},
+    .short_options = ":hs" SELECTION_LETTERS,
+    .options =
+        (const struct option[]){
+            SELECTION_OPTIONS, {"stack", no_argument, NULL, 's'}, LAUNCH_OPTION, HELP_OPTION, {0}},
     .most_operands = 1,
     .run = run,
 };

@@ -1,27 +1,9 @@
 #include "analyze/commands/command.h"
 #include "analyze/summary/print.h"
 
-enum {
-    OPTION_JSON = OPTION_FIRST_OWN
-};
-
-struct settings {
-    bool json;
-    struct summary_printer printer;
-};
-
-static const char *take_option(int option, const char *value __attribute__((unused)), void *data)
-{
-    struct settings *settings = data;
-    settings->json |= option == OPTION_JSON;
-    settings->printer.everything |= option == 'a';
-    return NULL;
-}
-
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {.printer.out = stdout};
-    if (!command_parse(invocation, take_option, &settings)) {
+    if (!command_parse(invocation, NULL, NULL)) {
         return invocation->status;
     }
     g_autoptr(trace_handle) trace = command_open_trace(invocation);
@@ -33,10 +15,11 @@ static int run(struct invocation *invocation)
         command_warn_of_missing(trace);
         return STATUS_UNUSABLE;
     }
-    if (settings.json) {
+    if (invocation->json) {
         summaries_print_json(stdout, summaries, trace);
     } else {
-        summaries_print_text(&settings.printer, summaries, trace);
+        summaries_print_text(&(struct summary_printer){.out = stdout, .everything = invocation->all},
+                             summaries, trace);
     }
     for (guint i = 0; i < summaries->len; i++) {
         if (((const struct summary *)summaries->pdata[i])->call_count > 0) {
@@ -53,20 +36,14 @@ const struct command summary_command = {
         "Usage: p2ptrace summary [OPTION]... [TRACE]\n"
         "Prints the ranks' nodes and GPUs, the peer matrix, bytes and time by kind of buffer, the busiest\n"
         "sites, and each thread's device and allocations.\n"
-        "\n"
-        "  -a, --all           print everything, not only what fits a screen\n"
-        "      --json          print one JSON object\n" LAUNCH_HELP "\n"
+        "\n" ALL_HELP JSON_HELP LAUNCH_HELP "\n"
         "It judges nothing: it exits with 0, or with 3 if there are no calls.\n"
         "\n"
         "Examples:\n"
         "  p2ptrace summary\n"
         "  p2ptrace summary --json run.db | jq -c '.ranks[] | [.rank, .host, .gpus[].gpu]'\n",
     .short_options = ":ha",
-    .options = (const struct option[]){{"all", no_argument, NULL, 'a'},
-                                       {"json", no_argument, NULL, OPTION_JSON},
-                                       LAUNCH_OPTION,
-                                       HELP_OPTION,
-                                       {0}},
+    .options = (const struct option[]){ALL_OPTION, JSON_OPTION, LAUNCH_OPTION, HELP_OPTION, {0}},
     .most_operands = 1,
     .run = run,
 };

@@ -15,20 +15,6 @@ static double seconds(int64_t nanoseconds)
     return (double)nanoseconds / 1e9;
 }
 
-/* A call that lasts into the period belongs to it: that is where a hang shows. */
-static bool overlaps_period(const struct listing *listing, int64_t start_ns, int64_t end_ns)
-{
-    return start_ns - listing->trace->start_ns <= listing->until_ns &&
-           end_ns - listing->trace->start_ns >= listing->since_ns;
-}
-
-static bool is_wanted(const struct listing *listing, const struct call *call)
-{
-    return call->depth <= listing->max_depth && (!listing->only_failed || call_failed(call)) &&
-           overlaps_period(listing, call->start_ns, call->finished ? call->end_ns : INT64_MAX) &&
-           (!listing->names || text_matches_any(call->site->name, listing->names));
-}
-
 static void print_heading(const struct listing *listing, const struct reader *reader)
 {
     const struct process *process = reader->process;
@@ -118,16 +104,14 @@ void listing_print_process(struct reader *reader, void *data)
 {
     struct listing *listing = data;
     const struct process *process = reader->process;
-    bool gap_ahead =
-        process->dropped_calls > 0 &&
-        (!process->gap_end_ns || overlaps_period(listing, process->gap_start_ns, process->gap_end_ns));
+    bool gap_ahead = selection_has_gap(listing->selection, listing->trace, process);
     print_heading(listing, reader);
     for (struct call call; !ferror(listing->out) && reader_next_call(reader, &call); listing->calls_read++) {
         if (gap_ahead && call.start_ns >= process->gap_start_ns) {
             print_gap(listing, process);
             gap_ahead = false;
         }
-        if (is_wanted(listing, &call)) {
+        if (selection_has_call(listing->selection, listing->trace, &call)) {
             print_call(listing, reader, &call);
         }
     }

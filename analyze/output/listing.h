@@ -3,19 +3,14 @@
 #define P2PTRACE_ANALYZE_LISTING_H
 
 #include "analyze/trace/reader.h"
+#include "analyze/trace/selection.h"
 
 #include <stdio.h>
 
 struct listing {
     FILE *out;
     const struct trace *trace;
-
-    /* Which calls to print. Times count from the launch's start. */
-    const char *const *names; /* globs; null for any name */
-    bool only_failed;
-    int64_t since_ns;
-    int64_t until_ns;
-    int max_depth;
+    const struct selection *selection;
     bool with_stacks;
 
     int64_t calls_read;

@@ -20,7 +20,7 @@ two_ranks() {
         assert_contains "$(p2ptrace "$command" --help)" "Examples:"
     done
     assert_contains "$(p2ptrace --help)" "CUDA, MPI and NCCL"
-    [[ $(p2ptrace --version) =~ ^p2ptrace\ [0-9.]+$ ]]
+    [[ $(p2ptrace --version) =~ ^p2ptrace\ [0-9.]+\ \(reads\ journal\ formats\ 1-[2-9] ]]
 }
 
 @test "bad usage gets one line and exit code 2" {
