@@ -217,21 +217,6 @@ static inline bool arch_rule_gives_bp(struct frame_rule rule)
     return rule.shape == FRAME_SIGNAL || rule.saved_bp != BP_UNCHANGED;
 }
 
-/* The frame's size if it never varies, and otherwise 0. */
-static inline size_t arch_fixed_frame_bytes(struct frame_rule rule)
-{
-    return rule.shape == FRAME_FROM_SP && rule.sp_offset >= (int32_t)sizeof(uintptr_t)
-               ? (size_t)rule.sp_offset
-               : 0;
-}
-
-/* For such a frame, known to be readable, when no caller's rule needs bp. */
-static inline void arch_leave_fixed_frame(struct frame_registers *frame, struct frame_rule rule)
-{
-    frame->sp += (uintptr_t)rule.sp_offset;
-    __builtin_memcpy(&frame->ip, (const void *)(frame->sp - sizeof frame->ip), sizeof frame->ip);
-}
-
 /*
  * A rule is learnt by letting libunwind step out of a frame whose registers and stack hold marks instead of
  * values: the marks that come out say where each value would have come from.

@@ -9,6 +9,7 @@
 #include "interpose/entry/code.h"
 #include "interpose/machine/topology.h"
 #include "interpose/machine/visible_devices.h"
+#include "interpose/recorder/buffer_kinds.h"
 #include "interpose/recorder/gpu.h"
 
 /* The vendor's values, which both APIs share. */
@@ -44,9 +45,23 @@ static bool prepare(void *target)
     return true;
 }
 
+/* Any call may, but those known only to use memory. A graph can hold allocations, and a reset frees all. */
+static bool may_change_memory(const struct call *call)
+{
+    const uint32_t classes = call->signature->row->classes;
+    const uint32_t using = CLASS_QUERY | CLASS_POLL | CLASS_LAST_ERROR | CLASS_COPY | CLASS_SET | CLASS_SYNC |
+                           CLASS_QUEUED | CLASS_SELECT;
+    const uint32_t reset = CLASS_SELECT | CLASS_BLOCKING;
+    return (classes & using) == 0 || (classes & (CLASS_ALLOCATE | CLASS_FREE)) != 0 ||
+           (classes & reset) == reset || ((classes & CLASS_LAUNCH) != 0 && !kernel_is_launched_by(call));
+}
+
 static void describe(struct call *call)
 {
     const struct call_row *row = call->signature->row;
+    if (may_change_memory(call)) {
+        buffer_kinds_begin_change();
+    }
     kernel_names_describe(call);
     if (kernel_is_launched_by(call)) {
         kernel_pointers_describe(call);
@@ -58,6 +73,9 @@ static void describe(struct call *call)
 
 static void conclude(struct call *call, enum outcome outcome)
 {
+    if (may_change_memory(call)) {
+        buffer_kinds_end_change();
+    }
     if ((call->signature->row->classes & (CLASS_PEER | CLASS_COPY)) != 0) {
         topology_follow(call, outcome);
     }

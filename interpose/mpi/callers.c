@@ -131,7 +131,7 @@ bool callers_leave_binding(struct frame_registers *frame, const char *name)
     uintptr_t entry = frame->ip;
     for (size_t i = 0; stack != NULL && i < stack->count && callers_kind(frame->ip) == CALLER_BINDING; i++) {
         struct frame_registers outer = *frame;
-        if (!arch_leave_frame(&outer, stack->steps[i].rule, stack_read, &memory)) {
+        if (!arch_leave_frame(&outer, stack->rules[i], stack_read, &memory)) {
             break;
         }
         entry = frame->ip;

@@ -10,6 +10,7 @@
 #include "interpose/machine/survey.h"
 #include "interpose/machine/topology.h"
 #include "interpose/machine/visible_devices.h"
+#include "interpose/recorder/writer.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -53,6 +54,7 @@ static struct {
 static pid_t started_by;
 
 bool gpu_attached;
+PROCESS_LOCAL uint64_t buffer_kinds_era;
 
 static PROCESS_LOCAL struct {
     struct map contexts; /* journal_context by handle: the latest, since handles are reused */
@@ -183,35 +185,53 @@ uint16_t gpu_ask_context(void)
     const struct journal_context *context =
         (const struct journal_context *)map_get(&recorded.contexts, handle);
     int device = 0;
-    if (driver.get_device(&device) == CUDA_SUCCESS && (context == NULL || context->device != device)) {
+    if (driver.get_device(&device) != CUDA_SUCCESS) {
+        buffer_kinds_forget(); /* a static runtime's reset is no call of the driver's */
+    } else if (context == NULL || context->device != device) {
         context = record_context(handle, device);
     }
     return context == NULL || context->fact.id > UINT16_MAX ? 0 : (uint16_t)context->fact.id;
 }
 
-bool gpu_classify(struct journal_buffer *buffer)
+/* True if the driver answered. */
+static bool ask_kind(struct buffer_kind *answer, uint64_t address)
 {
     static const int attributes[] = {POINTER_MEMORY_TYPE, POINTER_IS_MANAGED, POINTER_DEVICE_ORDINAL,
                                      POINTER_RANGE_START, POINTER_RANGE_SIZE};
     unsigned type = 0;
     unsigned is_managed = 0;
     int device = -1;
-    uint64_t start = 0;
-    size_t size = 0;
-    void *values[] = {&type, &is_managed, &device, &start, &size};
-    int result = driver.get_pointer_attributes(ARRAY_LENGTH(attributes), attributes, values, buffer->address);
+    *answer = (struct buffer_kind){.kind = MEMORY_HOST};
+    void *values[] = {&type, &is_managed, &device, &answer->allocation, &answer->allocation_bytes};
+    int result = driver.get_pointer_attributes(ARRAY_LENGTH(attributes), attributes, values, address);
     if (result != CUDA_SUCCESS) {
         bool has_no_cuda = result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_STUB_LIBRARY ||
                            result == CUDA_ERROR_NO_DEVICE;
-        buffer->kind = has_no_cuda ? MEMORY_HOST : MEMORY_UNKNOWN;
+        answer->kind = has_no_cuda ? MEMORY_HOST : MEMORY_UNKNOWN;
     } else if (type != 0) {
-        buffer->kind = is_managed ? MEMORY_MANAGED : type == MEMORY_TYPE_HOST ? MEMORY_PINNED : MEMORY_DEVICE;
-        buffer->device = (int16_t)(buffer->kind == MEMORY_PINNED || device < 0 ? -1 : device);
-        buffer->allocation = start;
-        buffer->allocation_bytes = size;
-        return true;
+        answer->kind = is_managed ? MEMORY_MANAGED : type == MEMORY_TYPE_HOST ? MEMORY_PINNED : MEMORY_DEVICE;
+        answer->device = (int16_t)(answer->kind == MEMORY_PINNED || device < 0 ? -1 : device);
     }
-    return false;
+    return result == CUDA_SUCCESS;
+}
+
+bool gpu_classify(struct journal_buffer *buffer)
+{
+    const uint64_t era = buffer_kinds_now();
+    struct buffer_kind *known = buffer_kinds_slot(&writer_current()->kinds, buffer->address);
+    if ((known->address != buffer->address || known->era != era) && ask_kind(known, buffer->address) &&
+        buffer_kinds_are_settled(era)) {
+        known->address = buffer->address;
+        known->era = era;
+    }
+    buffer->kind = known->kind;
+    if (known->kind == MEMORY_HOST || known->kind == MEMORY_UNKNOWN) {
+        return false;
+    }
+    buffer->device = known->device;
+    buffer->allocation = known->allocation;
+    buffer->allocation_bytes = known->allocation_bytes;
+    return true;
 }
 
 const char *gpu_kernel_name(uint64_t handle)

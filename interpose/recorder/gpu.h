@@ -25,7 +25,9 @@ static inline uint16_t gpu_current_context(void)
     return gpu_is_attached() ? gpu_ask_context() : 0;
 }
 
-/* Corrects a host buffer's kind and device, and is true if it also filled in its allocation. Once attached.
+/*
+ * Corrects a host buffer's kind and device, and is true if it also filled in its allocation. Once attached,
+ * on a thread that has a writer, and not for address 0.
  */
 bool gpu_classify(struct journal_buffer *buffer);
 

@@ -68,8 +68,8 @@ static const struct site_use *add_use(const struct site_cache *owner, const stru
     return use;
 }
 
-const struct site_use *sites_find_anew(struct site_cache *cache, const struct origin *origin,
-                                       struct frame_registers caller, struct readable *memory)
+static const struct site_use *unwind_and_find(struct site_cache *cache, const struct origin *origin,
+                                              struct frame_registers caller, struct readable *memory)
 {
     struct stack *stack = stacks_find(caller, memory, cache->scratch);
     const struct site_use *use = stack == NULL ? NULL : find_use(find_site(stack, origin), cache);
@@ -84,6 +84,20 @@ const struct site_use *sites_find_anew(struct site_cache *cache, const struct or
         use = use != NULL ? use : add_use(NULL, stack, site);
     }
     lock_release();
+    return use;
+}
+
+const struct site_use *sites_find_anew(struct site_cache *cache, const struct origin *origin,
+                                       struct frame_registers caller, struct readable *memory)
+{
+    size_t slot = (caller.ip + (caller.sp << 16)) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_CACHE_BITS);
+    const struct site_use *use = cache->recent[slot];
+    if (use == NULL || use->origin != origin || !stack_unwinds_alike(use->stack, caller, memory)) {
+        use = cache->recent[slot] = unwind_and_find(cache, origin, caller, memory);
+    }
+    if (use != NULL && sites_probe(use, caller, memory)) {
+        site_tree_add(&cache->tree, use, caller, memory->stack);
+    }
     return use;
 }
 

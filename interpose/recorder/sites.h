@@ -3,7 +3,7 @@
 #define P2PTRACE_SITES_H
 
 #include "interpose/recorder/signature.h"
-#include "interpose/stack/stacks.h"
+#include "interpose/recorder/site_tree.h"
 
 /* An entry point, as the journal describes it. The numbers are texts. */
 struct origin {
@@ -27,25 +27,30 @@ enum {
     SITE_CACHE_BITS = 9
 };
 
-/* A thread's recent sites. */
+/* A thread's sites. */
 struct site_cache {
-    const struct site_use *recent[1 << SITE_CACHE_BITS];
+    struct map tree;
+    const struct site_use *recent[1 << SITE_CACHE_BITS]; /* for those whose frames vary in size */
     struct stack_step scratch[JOURNAL_MAX_FRAMES];
 };
 
 const struct site_use *sites_find_anew(struct site_cache *cache, const struct origin *origin,
                                        struct frame_registers caller, struct readable *memory);
 
+static inline bool sites_probe(const struct site_use *use, struct frame_registers caller,
+                               const struct readable *memory)
+{
+    return stack_is_fixed(use->stack, caller.sp, memory) && stack_matches_fixed(use->stack, caller);
+}
+
 /* Null when the journal has no room for a new site. */
 static inline const struct site_use *sites_find(struct site_cache *cache, const struct origin *origin,
                                                 struct frame_registers caller, struct readable *memory)
 {
-    size_t slot = (caller.ip + (caller.sp << 16)) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_CACHE_BITS);
-    const struct site_use *use = cache->recent[slot];
-    if (use == NULL || use->origin != origin || !stack_matches(use->stack, caller, memory)) {
-        use = cache->recent[slot] = sites_find_anew(cache, origin, caller, memory);
-    }
-    return use;
+    const struct site_use *use = site_tree_guess(&cache->tree, origin, caller, memory->stack);
+    return use != NULL && use->origin == origin && sites_probe(use, caller, memory)
+               ? use
+               : sites_find_anew(cache, origin, caller, memory);
 }
 
 static inline void sites_tally(const struct site_use *use, uint64_t *total, uint64_t amount)

@@ -4,6 +4,7 @@
 
 #include "interpose/base/memory.h"
 #include "interpose/journal/blocks.h"
+#include "interpose/recorder/buffer_kinds.h"
 #include "interpose/recorder/drafts.h"
 #include "interpose/recorder/polls.h"
 #include "interpose/recorder/shortcuts.h"
@@ -23,6 +24,7 @@ struct writer {
     struct site_cache sites;
     struct drafts drafts;
     struct shortcut shortcuts[POLL_RUN_LENGTH];
+    struct buffer_kinds kinds;
     uint64_t draft[JOURNAL_BLOCK_WORDS];
 };
 

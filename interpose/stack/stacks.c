@@ -11,7 +11,7 @@
 #include "interpose/stack/unwinder.h"
 
 enum {
-    STACK_MEMORY_BYTES = 6 << 20
+    STACK_MEMORY_BYTES = 7 << 20
 };
 
 _Static_assert(sizeof(struct frame_rule) == sizeof(uint64_t), "a rule is a map's value");
@@ -22,15 +22,24 @@ static PROCESS_LOCAL struct {
     struct stack *newest;
     size_t bytes;
     bool is_full;
+    struct probes_draft draft; /* too large for a small thread's stack */
 } known;
+
+/* A live stack, just walked. */
+struct sighting {
+    const struct stack_step *steps;
+    size_t count;
+    struct frame_registers caller;
+    struct address_range in_use;
+};
 
 static void forget_module(struct address_range range)
 {
     map_clear_range(&known.rules, range.start, range.start + range.size);
     for (struct stack *stack = known.newest; stack != NULL; stack = stack->older) {
         for (size_t i = 0; i < stack->count; i++) {
-            if (range_holds(range, stack->steps[i].ip - 1, 1)) {
-                __atomic_store_n(&stack->steps[0].ip, 0, __ATOMIC_RELAXED); /* matches nothing again */
+            if (range_holds(range, stack->ips[i] - 1, 1)) {
+                __atomic_store_n(&stack->ips[0], 0, __ATOMIC_RELAXED); /* matches nothing again */
             }
         }
     }
@@ -77,11 +86,20 @@ static uint64_t hash_steps(const struct stack_step *steps, size_t count)
     return hash_word(HASH_SEED, hash);
 }
 
-static struct stack *look_up(uint64_t hash, const struct stack_step *steps, size_t count)
+static bool is_sighting_of(const struct sighting *seen, const struct stack *stack)
+{
+    bool is_same = stack->count == seen->count;
+    for (size_t i = 0; is_same && i < seen->count; i++) {
+        is_same = stack_ip(stack, i) == seen->steps[i].ip &&
+                  memcmp(&stack->rules[i], &seen->steps[i].rule, sizeof *stack->rules) == 0;
+    }
+    return is_same;
+}
+
+static struct stack *look_up(uint64_t hash, const struct sighting *seen)
 {
     struct stack *stack = (struct stack *)map_get(&known.stacks, hash);
-    while (stack != NULL &&
-           (stack->count != count || memcmp(stack->steps, steps, count * sizeof *steps) != 0)) {
+    while (stack != NULL && !is_sighting_of(seen, stack)) {
         stack = stack->same_hash;
     }
     return stack;
@@ -109,26 +127,40 @@ static uint32_t record(const struct stack_step *steps, size_t count, enum fact_n
     return fact_commit(&fact->fact);
 }
 
-static uint32_t fixed_size(const struct stack_step *steps, size_t count)
+static size_t stack_bytes(size_t count, size_t link_count)
 {
-    size_t bytes = 0;
-    for (size_t i = 0; i + 1 < count; i++) {
-        if (arch_fixed_frame_bytes(steps[i].rule) == 0) {
-            return 0;
-        }
-        bytes += arch_fixed_frame_bytes(steps[i].rule);
-    }
-    return steps[count - 1].rule.shape == FRAME_OUTERMOST && bytes <= UINT32_MAX ? (uint32_t)bytes : 0;
+    return sizeof(struct stack) + count * (sizeof(uintptr_t) + sizeof(uint32_t) + sizeof(struct frame_rule)) +
+           link_count * sizeof(struct stack_link);
 }
 
-static struct stack *add(uint64_t hash, const struct stack_step *steps, size_t count, enum fact_need need)
+static void fill(struct stack *stack, const struct stack_step *steps, size_t count,
+                 const struct probes_draft *draft)
 {
-    size_t bytes = sizeof(struct stack) + count * sizeof *steps;
+    uint32_t *slots = (uint32_t *)(stack->ips + count);
+    struct stack_link *links = (struct stack_link *)(slots + count);
+    struct frame_rule *rules = (struct frame_rule *)(links + draft->probes.link_count);
+    stack->count = (uint8_t)count;
+    stack->is_complete = steps[count - 1].rule.shape == FRAME_OUTERMOST;
+    stack->probes = draft->probes;
+    stack->probes.slots = memcpy(slots, draft->slots, count * sizeof *slots);
+    stack->probes.links = memcpy(links, draft->links, draft->probes.link_count * sizeof *links);
+    stack->rules = rules;
+    for (size_t i = 0; i < count; i++) {
+        stack->ips[i] = steps[i].ip;
+        rules[i] = steps[i].rule;
+        stack->own_frames += loader_is_ours(steps[i].ip);
+    }
+}
+
+static struct stack *add(uint64_t hash, const struct sighting *seen, enum fact_need need)
+{
+    probes_plan(&known.draft, seen->steps, seen->count, seen->caller, seen->in_use);
+    size_t bytes = stack_bytes(seen->count, known.draft.probes.link_count);
     if (need == FACT_OPTIONAL && known.bytes + bytes > STACK_MEMORY_BYTES) {
         journal_count_lost_fact();
         return NULL;
     }
-    uint32_t id = record(steps, count, need);
+    uint32_t id = record(seen->steps, seen->count, need);
     struct stack *stack = id == 0 ? NULL : memory_allocate(bytes);
     if (stack == NULL) {
         return NULL;
@@ -136,29 +168,23 @@ static struct stack *add(uint64_t hash, const struct stack_step *steps, size_t c
     stack->same_hash = (struct stack *)map_get(&known.stacks, hash);
     stack->older = known.newest;
     stack->id = id;
-    stack->fixed_bytes = fixed_size(steps, count);
-    stack->count = (uint8_t)count;
-    stack->is_complete = steps[count - 1].rule.shape == FRAME_OUTERMOST;
-    for (size_t i = 0; i < count; i++) {
-        stack->steps[i] = steps[i];
-        stack->own_frames += loader_is_ours(steps[i].ip);
-    }
+    fill(stack, seen->steps, seen->count, &known.draft);
     known.newest = stack;
     known.bytes += bytes;
     map_put(&known.stacks, hash, (uintptr_t)stack);
     return stack;
 }
 
-static struct stack *intern(const struct stack_step *steps, size_t count, enum fact_need need)
+static struct stack *intern(const struct sighting *seen, enum fact_need need)
 {
-    uint64_t hash = hash_steps(steps, count);
-    struct stack *stack = look_up(hash, steps, count);
+    uint64_t hash = hash_steps(seen->steps, seen->count);
+    struct stack *stack = look_up(hash, seen);
     if (stack != NULL || (need == FACT_OPTIONAL && __atomic_load_n(&known.is_full, __ATOMIC_RELAXED))) {
         return stack;
     }
     lock_acquire();
-    stack = look_up(hash, steps, count);
-    stack = stack != NULL ? stack : add(hash, steps, count, need);
+    stack = look_up(hash, seen);
+    stack = stack != NULL ? stack : add(hash, seen, need);
     if (stack == NULL) {
         __atomic_store_n(&known.is_full, true, __ATOMIC_RELAXED);
     }
@@ -168,11 +194,28 @@ static struct stack *intern(const struct stack_step *steps, size_t count, enum f
 
 struct stack *stacks_find(struct frame_registers caller, struct readable *memory, struct stack_step *steps)
 {
-    struct stack *stack = intern(steps, walk(caller, memory, steps), FACT_OPTIONAL);
+    struct sighting seen = {steps, walk(caller, memory, steps), caller, memory->stack};
+    struct stack *stack = intern(&seen, FACT_OPTIONAL);
     if (stack == NULL) {
         /* With no room for more stacks, the caller alone still gives the call's line. */
         steps[0].rule = (struct frame_rule){.shape = FRAME_UNKNOWN};
-        stack = intern(steps, 1, FACT_ESSENTIAL);
+        seen.count = 1;
+        seen.in_use.size = 0; /* unprobed, since it would match the stacks that there was room for too */
+        stack = intern(&seen, FACT_ESSENTIAL);
     }
     return stack;
+}
+
+bool stack_unwinds_alike(const struct stack *stack, struct frame_registers frame, struct readable *memory)
+{
+    for (size_t i = 0; frame.ip == stack_ip(stack, i); i++) {
+        const bool is_last = i + 1 == stack->count;
+        if (!arch_leave_frame(&frame, stack->rules[i], stack_read, memory)) {
+            return is_last;
+        }
+        if (is_last) {
+            return stack->count == JOURNAL_MAX_FRAMES;
+        }
+    }
+    return false;
 }

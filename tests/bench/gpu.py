@@ -47,9 +47,10 @@ def time_torch():
         for way, settings in ("bare", None), ("traced", TRACED):
             seconds, printed = run(TRAIN, settings)
             best.note(way, "whole run", seconds)
-            best.note(way, "loop", float(printed))
+            for size, loop in map(str.split, printed.splitlines()):
+                best.note(way, f"{size} loop", float(loop))
     print(f"PyTorch, {total('SELECT sum(calls) FROM site'):,} calls, best of {TORCH_RUNS}")
-    for name in "loop", "whole run":
+    for name in "small loop", "large loop", "whole run":
         bare, traced = best["bare", name], best["traced", name]
         print(f"  {name}: {bare:.2f} s untraced, {traced:.2f} s traced, {traced / bare:.3f} times")
 

@@ -1,0 +1,10 @@
+#!/usr/bin/env bats
+# Remembered buffer kinds, against the driver's own answers.
+
+load helpers
+load ../programs/kinds/checks
+
+@test "a buffer's kind follows every allocation, registration, mapping, free and reset" {
+    common_setup
+    assert_kinds_follow_the_driver "$BUILD/tests/kinds"
+}

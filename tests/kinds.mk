@@ -1,0 +1,7 @@
+# The programs of tests/e2e/kinds.bats.
+
+KINDS_PROGRAMS := $(BUILD)/tests/kinds-shared $(BUILD)/tests/kinds-static
+TEST_PROGRAMS += $(KINDS_PROGRAMS)
+
+$(KINDS_PROGRAMS): $(BUILD)/tests/kinds-%: tests/programs/kinds/kinds.c $(SIM_LIBRARIES)
+	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -lcuda -pthread
