@@ -12,7 +12,7 @@ static bool add_names(GPtrArray *names, const char *list)
     return globs[0] != NULL;
 }
 
-const char *selecting_take_option(struct selection *selection, int option, const char *value)
+const char *selecting_take_option(struct call_selection *selection, int option, const char *value)
 {
     switch (option) {
     case 'r':
@@ -31,7 +31,8 @@ const char *selecting_take_option(struct selection *selection, int option, const
     }
 }
 
-struct trace *selecting_open_trace(const struct invocation *invocation, const struct selection *selection)
+struct trace *selecting_open_trace(const struct invocation *invocation,
+                                   const struct call_selection *selection)
 {
     if (selection->since_ns > selection->until_ns) {
         command_misused(invocation, "--since is later than --until");

@@ -28,10 +28,11 @@ enum {
     "TIME counts from the launch's start, in seconds or with a unit: ns, us, ms, s, m, h.\n"
 
 /* As an option_handler, for those options. */
-const char *selecting_take_option(struct selection *selection, int option, const char *value);
+const char *selecting_take_option(struct call_selection *selection, int option, const char *value);
 
 /* Opens the trace if the selection makes sense and has a process in it, or says why not. */
-struct trace *selecting_open_trace(const struct invocation *invocation, const struct selection *selection);
+struct trace *selecting_open_trace(const struct invocation *invocation,
+                                   const struct call_selection *selection);
 
 /* Warns of what the trace lacks, and returns the exit status. */
 int selecting_conclude(const struct trace *trace, bool any_call_read, bool any_process_read);

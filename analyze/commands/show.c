@@ -6,7 +6,7 @@
 #include <string.h>
 
 struct settings {
-    struct selection *selection;
+    struct call_selection *selection;
     bool with_stacks;
 };
 

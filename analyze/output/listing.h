@@ -10,7 +10,7 @@
 struct listing {
     FILE *out;
     const struct trace *trace;
-    const struct selection *selection;
+    const struct call_selection *selection;
     bool with_stacks;
 
     int64_t calls_read;

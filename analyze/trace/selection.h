@@ -6,7 +6,7 @@
 #include "analyze/trace/call.h"
 #include "analyze/trace/trace.h"
 
-struct selection {
+struct call_selection {
     struct ranks ranks; /* empty for all */
     GPtrArray *names;   /* globs, ending with a null; empty for any name */
     bool only_failed;
@@ -15,18 +15,18 @@ struct selection {
     int max_depth;
 };
 
-struct selection selection_of_all(void);
-void selection_clear(struct selection *selection);
+struct call_selection selection_of_all(void);
+void selection_clear(struct call_selection *selection);
 
-typedef struct selection selection_handle;
+typedef struct call_selection selection_handle;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(selection_handle, selection_clear);
 
-bool selection_has_process(const struct selection *selection, const struct process *process);
-bool selection_has_call(const struct selection *selection, const struct trace *trace,
+bool selection_has_process(const struct call_selection *selection, const struct process *process);
+bool selection_has_call(const struct call_selection *selection, const struct trace *trace,
                         const struct call *call);
 
 /* Whether the process dropped calls that may have been in the chosen period. */
-bool selection_has_gap(const struct selection *selection, const struct trace *trace,
+bool selection_has_gap(const struct call_selection *selection, const struct trace *trace,
                        const struct process *process);
 
 #endif
