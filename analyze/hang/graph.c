@@ -27,6 +27,12 @@ struct node *graph_add(struct graph *graph, enum node_kind kind, struct party *p
     return node;
 }
 
+void graph_take_nodes(struct graph *graph, struct graph *from)
+{
+    g_ptr_array_extend_and_steal(graph->nodes, from->nodes);
+    graph_init(from);
+}
+
 void graph_link(struct node *from, struct node *to)
 {
     g_ptr_array_add(from->targets, to);

@@ -54,6 +54,8 @@ struct graph {
 void graph_init(struct graph *graph);
 void graph_clear(struct graph *graph);
 struct node *graph_add(struct graph *graph, enum node_kind kind, struct party *party);
+/* Moves them all, after its own. */
+void graph_take_nodes(struct graph *graph, struct graph *from);
 void graph_link(struct node *from, struct node *to);
 
 static inline bool node_is_end(const struct node *node)

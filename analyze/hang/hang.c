@@ -39,14 +39,47 @@ void hang_clear(struct hang *hang)
     graph_clear(&hang->graph);
 }
 
+/* What one process adds to a hang. */
+struct arrival {
+    struct graph graph;
+    struct party *party; /* null if it went on as another program */
+    int64_t call_count;
+};
+
+static struct arrival *arrival_new(const struct model *model)
+{
+    struct arrival *arrival = g_new(struct arrival, 1);
+    graph_init(&arrival->graph);
+    arrival->party = model->process->replaced ? NULL : party_new(&arrival->graph, model);
+    arrival->call_count = model->threads.call_count;
+    return arrival;
+}
+
+static void arrival_free(void *data)
+{
+    struct arrival *arrival = data;
+    g_clear_pointer(&arrival->party, party_free);
+    graph_clear(&arrival->graph);
+    g_free(arrival);
+}
+
+static void admit(void *digest, void *data)
+{
+    struct arrival *arrival = digest;
+    struct hang *hang = data;
+    hang->call_count += arrival->call_count;
+    graph_take_nodes(&hang->graph, &arrival->graph);
+    if (arrival->party) {
+        const struct process *process = &arrival->party->process;
+        hang->size = MAX(hang->size, process->world_size ? process->world_size : process->launcher_size);
+        g_ptr_array_add(hang->parties, g_steal_pointer(&arrival->party));
+    }
+    arrival_free(arrival);
+}
+
 void hang_add(struct hang *hang, const struct model *model)
 {
-    const struct process *process = model->process;
-    hang->call_count += model->threads.call_count;
-    if (!process->replaced) {
-        g_ptr_array_add(hang->parties, party_new(&hang->graph, model));
-        hang->size = MAX(hang->size, process->world_size ? process->world_size : process->launcher_size);
-    }
+    admit(arrival_new(model), hang);
 }
 
 void hang_note(const struct hang *hang, const struct quote *quote, const char *format, ...)
@@ -129,12 +162,13 @@ void hang_conclude(struct hang *hang)
     explanation_write(hang);
 }
 
-static void add_process(struct reader *reader, void *hang)
+static void *read_arrival(struct reader *reader)
 {
     struct model model;
     model_build(&model, reader, NULL, NULL);
-    hang_add(hang, &model);
+    struct arrival *arrival = arrival_new(&model);
     model_clear(&model);
+    return arrival;
 }
 
 void hang_of_trace(struct hang *hang, struct trace *trace)
@@ -145,9 +179,7 @@ void hang_of_trace(struct hang *hang, struct trace *trace)
         hang_init(&job);
         job.job = trace_job_label(trace, &processes[first]);
         end = trace_job_end(trace, first);
-        for (guint i = first; i < end; i++) {
-            reader_visit(trace, &processes[i], add_process, &job);
-        }
+        reader_digest_all(trace, first, end, &(struct digester){read_arrival, admit, arrival_free}, &job);
         hang_conclude(&job);
         if (first > 0 && job.verdict < hang->verdict) {
             hang_clear(&job);

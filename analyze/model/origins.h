@@ -12,7 +12,7 @@ enum origin {
 
 struct origins {
     struct reader *reader;
-    GHashTable *looked_up; /* with a static runtime, the sites whose function was found by name */
+    GHashTable *by_site; /* the answers so far */
 };
 
 void origins_init(struct origins *origins, struct reader *reader);

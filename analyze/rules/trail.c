@@ -1,11 +1,23 @@
 #include "analyze/rules/trail.h"
 
-GBytes *trail_of_site(struct reader *reader, const struct site *site)
+static GBytes *intern(GBytes *trail)
 {
+    static GMutex lock;
     static GHashTable *interned;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!interned) {
         interned = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     }
+    GBytes *known = g_hash_table_lookup(interned, trail);
+    if (!known) {
+        known = g_bytes_ref(trail);
+        g_hash_table_add(interned, known);
+    }
+    return known;
+}
+
+GBytes *trail_of_site(struct reader *reader, const struct site *site)
+{
     const GArray *frames = reader_stack(reader, site)->frames;
     struct trail_step *steps = g_new(struct trail_step, frames->len + 1);
     steps[0] = (struct trail_step){.function = site->name};
@@ -14,10 +26,5 @@ GBytes *trail_of_site(struct reader *reader, const struct site *site)
         steps[i + 1] = (struct trail_step){frame->function, frame->file};
     }
     g_autoptr(GBytes) trail = g_bytes_new_take(steps, (frames->len + 1) * sizeof *steps);
-    GBytes *known = g_hash_table_lookup(interned, trail);
-    if (!known) {
-        known = g_bytes_ref(trail);
-        g_hash_table_add(interned, known);
-    }
-    return known;
+    return intern(trail);
 }

@@ -36,25 +36,38 @@ const char *call_async_error(const struct call *call)
     return strcmp(name, "ncclSuccess") == 0 || strcmp(name, "ncclInProgress") == 0 ? NULL : name;
 }
 
-static json_t *parse_once(struct payload *payload, json_t **parsed, const char *text)
+/* The parameters' kind of tree is the function's name, and the details' is the byte after. */
+static json_t *parse(const struct call *call, const char *text, bool is_details)
 {
-    if (!*parsed) {
-        if (!payload->args && !payload->details) {
-            g_ptr_array_add(payload->parsed, payload);
-        }
-        *parsed = tree_of(text ? text : "{}");
+    struct payload *payload = call->payload;
+    if (!payload->args && !payload->details) {
+        payload->function = call->site->name;
+        g_ptr_array_add(payload->parsed, payload);
     }
-    return *parsed;
+    return tree_of(text ? text : "{}", payload->function + is_details);
+}
+
+void payload_forget_trees(void *data)
+{
+    struct payload *payload = data;
+    tree_release(g_steal_pointer(&payload->args), payload->function);
+    tree_release(g_steal_pointer(&payload->details), payload->function + 1);
 }
 
 json_t *call_args(const struct call *call)
 {
-    return parse_once(call->payload, &call->payload->args, call->payload->args_text);
+    if (!call->payload->args) {
+        call->payload->args = parse(call, call->payload->args_text, false);
+    }
+    return call->payload->args;
 }
 
 json_t *call_details(const struct call *call)
 {
-    return parse_once(call->payload, &call->payload->details, call->payload->details_text);
+    if (!call->payload->details) {
+        call->payload->details = parse(call, call->payload->details_text, true);
+    }
+    return call->payload->details;
 }
 
 int call_int(const struct call *call, const char *parameter, int fallback)

@@ -34,8 +34,9 @@ struct site {
     int64_t stack;
     bool has_stack;
     bool stack_complete;
-    bool fortran;  /* known for MPI; for other calls, ask the stack's frames */
-    int64_t calls; /* these two include dropped calls */
+    bool fortran;   /* known for MPI; for other calls, ask the stack's frames */
+    bool looked_up; /* its function was found by name */
+    int64_t calls;  /* these two include dropped calls */
     int64_t total_ns;
 };
 
@@ -57,7 +58,8 @@ struct payload {
     char *details_text;
     json_t *args; /* this and the details are parsed on first use */
     json_t *details;
-    GPtrArray *parsed; /* the reader's list of the payloads that hold such trees */
+    const char *function; /* the name under which those trees are reused */
+    GPtrArray *parsed;    /* the reader's list of the payloads that hold such trees */
     int result;
     const char *result_name; /* null if the result has no name */
     bool failed;
@@ -99,6 +101,9 @@ const char *call_async_error(const struct call *call);
  * strings that the functions below take from it: intern one to keep it.
  */
 json_t *call_args(const struct call *call);
+
+/* For the reader's list. */
+void payload_forget_trees(void *data);
 
 /* The fallback, zero and null stand for an argument that is absent or of another type. */
 int call_int(const struct call *call, const char *parameter, int fallback);

@@ -30,6 +30,17 @@ static bool journal_has_moved_on(const struct process *process, const char *jour
            store_journal_digest(journal, &digest, &ignored) && digest != process->journal_digest;
 }
 
+/* The way through a database is for its account of what is wrong. */
+static void open_journal(struct trace_file *file, const char *journal, GError **error)
+{
+    struct process process;
+    if (process_read_journal(&process, journal, NULL, NULL)) {
+        file->processes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof process), &process, 1);
+    } else {
+        trace_file_open(file, journal, STORE_OUTLINE, error);
+    }
+}
+
 static void *read_stem(guint index, void *stems)
 {
     const char *stem = g_ptr_array_index((GPtrArray *)stems, index);
@@ -46,7 +57,7 @@ static void *read_stem(guint index, void *stems)
     if (has_journal && (!file.db || journal_has_moved_on(trace_file_first(&file), journal))) {
         g_clear_error(&entry->error);
         trace_file_close(&file);
-        trace_file_open(&file, journal, STORE_OUTLINE, &entry->error);
+        open_journal(&file, journal, &entry->error);
     }
     entry->processes = g_steal_pointer(&file.processes);
     return entry;

@@ -2,6 +2,7 @@
 
 #include "analyze/base/table.h"
 #include "analyze/base/text.h"
+#include "analyze/trace/cells.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,40 +17,91 @@ enum {
     STAT_START_TIME = 19
 };
 
-static void read_process(sqlite3_stmt *row, void *processes)
+#define PID_NAMESPACE "namespace.pid"
+
+static struct process process_of(const struct process_cells *row, const char *path, int64_t id,
+                                 int64_t pid_namespace)
 {
-    struct process process = {
-        .id = sqlite3_column_int64(row, 0),
+    int64_t last_call_ns = MAX(cell_time(row->start_ns), cell_time(row->last_ns));
+    int64_t last_sign_ns = MAX(cell_time(row->heartbeat_ns), cell_time(row->exit_ns));
+    return (struct process){
+        .path = g_intern_string(path),
+        .id = id,
         .first_call = INT64_MIN,
         .last_call = INT64_MAX,
-        .job = column_name(row, 1),
-        .host = column_name_or(row, 2, "?"),
-        .boot_id = column_name(row, 3),
-        .executable = column_name_or(row, 4, "?"),
-        .pid = sqlite3_column_int64(row, 5),
-        .parent_pid = sqlite3_column_int64(row, 6),
-        .birth = sqlite3_column_int64(row, 7),
-        .rank = sqlite3_column_int(row, 8),
-        .world_size = sqlite3_column_int(row, 9),
-        .start_ns = column_time(row, 10),
-        .last_ns = column_time(row, 11),
-        .exit_ns = column_time(row, 12),
-        .exit_code = sqlite3_column_int(row, 13),
-        .dropped_calls = column_count(row, 14),
-        .gap_start_ns = column_time(row, 15),
-        .gap_end_ns = column_time(row, 16),
-        .lost_facts = column_count(row, 17),
-        .damaged_records = column_count(row, 18),
-        .recovered = !column_is_null(row, 19),
-        .journal_digest = sqlite3_column_int64(row, 19),
-        .pid_namespace = sqlite3_column_int64(row, 20),
-        .launch = column_name(row, 21),
-        .launcher_size = sqlite3_column_int(row, 22),
-        .local_rank = sqlite3_column_int(row, 23),
-        .launcher = column_name(row, 24),
-        .launcher_rank = sqlite3_column_int(row, 25),
+        .launch = cell_name(row->launch),
+        .job = cell_name(row->job),
+        .launcher = cell_name(row->launcher),
+        .host = cell_name_or(row->host, "?"),
+        .boot_id = cell_name(row->boot_id),
+        .executable = cell_name_or(row->executable, "?"),
+        .command = cell_name_or(row->command, "[]"),
+        .pid = cell_number(row->pid),
+        .parent_pid = cell_number(row->parent_pid),
+        .birth = cell_number(row->birth),
+        .pid_namespace = pid_namespace,
+        .rank = cell_int_or(row->rank, 0),
+        .world_size = cell_int_or(row->world_size, 0),
+        .launcher_size = cell_int_or(row->launcher_size, 0),
+        .launcher_rank = cell_int_or(row->launcher_rank, -1),
+        .local_rank = cell_int_or(row->local_rank, -1),
+        .start_ns = cell_time(row->start_ns),
+        .last_ns = MAX(last_call_ns, last_sign_ns),
+        .exit_ns = cell_time(row->exit_ns),
+        .exit_code = cell_int_or(row->exit_code, 0),
+        .recovered = !cell_is_null(row->journal_digest),
+        .dropped_calls = cell_count(row->dropped_calls),
+        .gap_start_ns = cell_time(row->gap_start_ns),
+        .gap_end_ns = cell_time(row->gap_end_ns),
+        .lost_facts = cell_count(row->lost_facts),
+        .damaged_records = cell_count(row->damaged_records),
+        .journal_digest = cell_number(row->journal_digest),
     };
-    g_array_append_val((GArray *)processes, process);
+}
+
+struct journal_reading {
+    struct process *process;
+    const char *path;
+    int64_t pid_namespace;
+    row_taker *take;
+    void *taker;
+};
+
+static void take_journal_row(enum row_table table, const void *cells, void *data)
+{
+    struct journal_reading *reading = data;
+    const union table_cells *row = cells;
+    if (table == TABLE_PROCESS) {
+        *reading->process = process_of(&row->process, reading->path, 1, reading->pid_namespace);
+        return;
+    }
+    if (table == TABLE_PROPERTY && cell_is(row->property.name, PID_NAMESPACE)) {
+        reading->pid_namespace = cell_number(row->property.value);
+    }
+    if (reading->take) {
+        reading->take(table, row, reading->taker);
+    }
+}
+
+bool process_read_journal(struct process *process, const char *path, row_taker *take, void *taker)
+{
+    struct journal_reading reading = {process, path, .take = take, .taker = taker};
+    return store_read_journal(path, take ? STORE_WHOLE : STORE_OUTLINE, take_journal_row, &reading,
+                              &(struct store_error){0});
+}
+
+static void read_processes(sqlite3 *db, const char *path, GArray *processes, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query =
+        cells_select(db, TABLE_PROCESS,
+                     ", id, (SELECT value FROM property WHERE process = id AND name = '" PID_NAMESPACE "')",
+                     "ORDER BY id", error);
+    const size_t extra = row_layout_of(TABLE_PROCESS).count;
+    for (union table_cells row; query && cells_next(query, &row, error);) {
+        struct process process =
+            process_of(&row.process, path, cell_number(row.cells[extra]), cell_number(row.cells[extra + 1]));
+        g_array_append_val(processes, process);
+    }
 }
 
 static void read_call_bounds(sqlite3_stmt *row, void *by_id)
@@ -76,33 +128,31 @@ static bool find_call_bounds(sqlite3 *db, GArray *processes, GError **error)
 
 GArray *processes_read(sqlite3 *db, const char *path, GError **error)
 {
-    static const char query[] =
-        "SELECT id, job, host, boot_id, executable, pid, parent_pid, birth, rank, world_size, start_ns,"
-        " max(ifnull(start_ns, 0), ifnull(last_ns, 0), ifnull(heartbeat_ns, 0), ifnull(exit_ns, 0)),"
-        " exit_ns, exit_code, dropped_calls, gap_start_ns, gap_end_ns, lost_facts, damaged_records,"
-        " journal_digest, (SELECT value FROM property WHERE process = id AND name = 'namespace.pid'),"
-        " launch, launcher_size, ifnull(local_rank, -1), launcher, ifnull(launcher_rank, -1)"
-        " FROM process ORDER BY id";
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
-    if (!database_each_row(db, query, 0, read_process, processes, error) ||
-        (processes->len > 1 && !find_call_bounds(db, processes, error))) {
+    GError *cause = NULL;
+    read_processes(db, path, processes, &cause);
+    if (cause || (processes->len > 1 && !find_call_bounds(db, processes, &cause))) {
+        g_propagate_error(error, cause);
         return NULL;
     }
     if (processes->len == 0) {
         set_error(error, "it holds no process");
         return NULL;
     }
-    for (guint i = 0; i < processes->len; i++) {
-        g_array_index(processes, struct process, i).path = g_intern_string(path);
-    }
     return g_steal_pointer(&processes);
+}
+
+static void *read_boot_id(void *unused __attribute__((unused)))
+{
+    g_autofree char *text = NULL;
+    bool is_read = g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, NULL, NULL);
+    return is_read ? (void *)g_intern_string(g_strstrip(text)) : NULL;
 }
 
 static bool ran_on_this_kernel(const struct process *process)
 {
-    g_autofree char *boot_id = NULL;
-    return process->boot_id && g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot_id, NULL, NULL) &&
-           strcmp(g_strstrip(boot_id), process->boot_id) == 0;
+    static GOnce boot_id = G_ONCE_INIT;
+    return process->boot_id && g_strcmp0(g_once(&boot_id, read_boot_id, NULL), process->boot_id) == 0;
 }
 
 /* Containers share the kernel's boot id, and may share its host name, but not its pids. */

@@ -16,6 +16,7 @@ struct process {
     const char *host;
     const char *boot_id;
     const char *executable;
+    const char *command; /* a JSON array; empty for a journal until it is visited */
     int64_t pid;
     int64_t parent_pid;
     int64_t birth;
@@ -49,6 +50,9 @@ enum liveness {
 
 /* Every process in a database, as an array of struct process; null after an error or if there is none. */
 GArray *processes_read(sqlite3 *db, const char *path, GError **error);
+
+/* Reads a journal with no database, and gives `take` its other rows. Without one, reads only the outline. */
+bool process_read_journal(struct process *process, const char *path, row_taker *take, void *taker);
 
 enum liveness process_liveness(const struct process *process);
 

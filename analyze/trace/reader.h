@@ -1,4 +1,4 @@
-/* Reads one process: its calls in order, and their stacks on demand. A trace has one reader at a time. */
+/* Reads one process: its calls in order, and their stacks on demand. */
 #ifndef P2PTRACE_ANALYZE_READER_H
 #define P2PTRACE_ANALYZE_READER_H
 
@@ -36,7 +36,7 @@ struct stack {
 struct reader {
     const struct trace *trace;
     const struct process *process;
-    sqlite3 *db;
+    sqlite3 *db;         /* null for a journal, unless reader_visit_database opened it */
     GArray *blind_spots; /* of struct blind_spot */
     struct watch watch;
     GArray *counters;
@@ -45,19 +45,25 @@ struct reader {
     GHashTable *gpus; /* by ordinal; this and the following are tables of base/table.h */
     GHashTable *modules;
     GHashTable *sites;
-    GHashTable *payloads;
     GHashTable *stacks;
+    GPtrArray *payloads; /* by rising id */
     GStringChunk *texts; /* of the payloads */
     GPtrArray *parsed;
     bool is_merged; /* so its frames have their symbols already */
-    sqlite3_stmt *calls;
+    bool shows_progress;
+    sqlite3_stmt *calls; /* these two are a database's */
     sqlite3_stmt *frames;
-    int64_t broken_calls; /* skipped, because they refer to rows that do not exist */
+    GArray *journal_calls; /* of struct call */
+    guint journal_calls_read;
+    GHashTable *journal_stacks; /* without their symbols */
+    int64_t broken_calls;       /* skipped, because they refer to rows that do not exist */
     GError *error;
 };
 
 /* For reader_visit. Loads all but the calls, on any thread; a failure is left in reader.error. */
 struct reader *reader_load(sqlite3 *db, const struct process *process);
+/* The same for a journal, calls included, which also describes its process. Null on failure. */
+struct reader *reader_load_journal(const char *path, struct process *process);
 void reader_free(struct reader *reader);
 
 typedef void reader_visitor(struct reader *reader, void *data);
@@ -67,7 +73,22 @@ typedef void reader_visitor(struct reader *reader, void *data);
  * If the process turns out to be unreadable, wholly or in part, returns the sentence that says so, which is
  * also added to trace.missing. Otherwise returns null.
  */
-const char *reader_visit(struct trace *trace, struct process *process, reader_visitor *visit, void *data);
+const char *reader_visit(struct trace *trace, struct process *process, reader_visitor *visitor, void *data);
+
+/* The same, more slowly, for a visitor that needs reader.db. A trace is visited in one way or the other. */
+const char *reader_visit_database(struct trace *trace, struct process *process, reader_visitor *visitor,
+                                  void *data);
+
+/* Work on one process that depends on no other, and so can be done on any thread. */
+struct digester {
+    void *(*make)(struct reader *reader);
+    void (*take)(void *digest, void *data); /* on the caller's thread, in the order of the processes */
+    GDestroyNotify discard;                 /* for a digest that is not taken */
+};
+
+/* Visits the processes in that range of trace.processes on all cores. */
+void reader_digest_all(struct trace *trace, guint first, guint end, const struct digester *digester,
+                       void *data);
 
 /* The next call, by start time: a call comes before those made inside it. */
 bool reader_next_call(struct reader *reader, struct call *call);

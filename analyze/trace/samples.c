@@ -1,50 +1,35 @@
 #include "analyze/trace/samples.h"
 
-static void read_watch(sqlite3_stmt *row, void *data)
+void watch_take(struct watch *watch, const struct watch_cells *row)
 {
-    struct watch *watch = data;
     watch->ran = true;
-    watch->stall_ns = column_time(row, 0) ? column_time(row, 0) : DEFAULT_STALL_NS;
-    watch->progress_ns = column_time(row, 1);
-    watch->resumed_ns = column_time(row, 2);
-    watch->longest_beat_ns = column_count(row, 3);
+    watch->stall_ns = cell_time(row->stall_ns) ? cell_time(row->stall_ns) : DEFAULT_STALL_NS;
+    watch->progress_ns = cell_time(row->progress_ns);
+    watch->resumed_ns = cell_time(row->resumed_ns);
+    watch->longest_beat_ns = cell_count(row->longest_beat_ns);
 }
 
-static void read_sample(sqlite3_stmt *row, void *samples)
+void watch_take_sample(const struct watch *watch, const struct sample_cells *row)
 {
-    const char *reason = column_name_or(row, 0, "");
     struct sample sample = {
-        .reason = g_str_equal(reason, "signal") ? SAMPLE_SIGNAL
-                  : g_str_equal(reason, "exit") ? SAMPLE_EXIT
-                                                : SAMPLE_STALL,
-        .thread = sqlite3_column_int64(row, 1),
-        .time_ns = column_time(row, 2),
-        .state = column_name(row, 3),
-        .system_call = column_name(row, 4),
-        .file = column_name(row, 5),
-        .quality = column_name_or(row, 6, "missing"),
-        .note = column_name(row, 7),
-        .has_stack = !column_is_null(row, 8),
-        .stack = sqlite3_column_int64(row, 8),
-        .has_signal = !column_is_null(row, 9),
-        .signal = sqlite3_column_int(row, 9),
-        .address = (uint64_t)sqlite3_column_int64(row, 10),
-        .exit_code = sqlite3_column_int(row, 11),
+        .reason = cell_is(row->reason, "signal") ? SAMPLE_SIGNAL
+                  : cell_is(row->reason, "exit") ? SAMPLE_EXIT
+                                                 : SAMPLE_STALL,
+        .thread = cell_number(row->thread),
+        .time_ns = cell_time(row->time_ns),
+        .state = cell_name(row->state),
+        .system_call = cell_name(row->system_call),
+        .file = cell_name(row->file),
+        .quality = cell_name_or(row->quality, "missing"),
+        .note = cell_name(row->note),
+        .has_stack = !cell_is_null(row->stack),
+        .stack = cell_number(row->stack),
+        .has_signal = !cell_is_null(row->signal),
+        .signal = cell_int_or(row->signal, 0),
+        .address = (uint64_t)cell_number(row->address),
+        .exit_code = cell_int_or(row->exit_code, 0),
     };
-    g_array_append_val((GArray *)samples, sample);
-}
-
-bool watch_load(struct watch *watch, sqlite3 *db, int64_t process, GError **error)
-{
-    watch->stall_ns = DEFAULT_STALL_NS;
-    return database_each_row(
-               db, "SELECT stall_ns, progress_ns, resumed_ns, longest_beat_ns FROM watch WHERE process = ?1",
-               process, read_watch, watch, error) &&
-           database_each_row(
-               db,
-               "SELECT reason, thread, time_ns, state, system_call, file, quality, note, stack, signal,"
-               " address, exit_code FROM sample WHERE process = ?1 ORDER BY id",
-               process, read_sample, watch->samples, error);
+    g_array_append_val(watch->samples, sample);
 }
 
 const struct sample *watch_sample(const struct watch *watch, enum journal_sample_reason reason,

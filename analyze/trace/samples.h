@@ -3,7 +3,7 @@
 #define P2PTRACE_ANALYZE_SAMPLES_H
 
 #include "analyze/base/duration.h"
-#include "analyze/trace/database.h"
+#include "analyze/trace/cells.h"
 #include "include/journal.h"
 
 #define DEFAULT_STALL_NS (10 * SECOND_NS)
@@ -35,8 +35,8 @@ struct watch {
     GArray *samples; /* of struct sample */
 };
 
-/* Appends to watch.samples. */
-bool watch_load(struct watch *watch, sqlite3 *db, int64_t process, GError **error);
+void watch_take(struct watch *watch, const struct watch_cells *row);
+void watch_take_sample(const struct watch *watch, const struct sample_cells *row);
 
 /* The first for that reason, of that thread or, with 0, of any. Null for none. */
 const struct sample *watch_sample(const struct watch *watch, enum journal_sample_reason reason,

@@ -1,201 +1,271 @@
 #include "analyze/trace/tables.h"
 
 #include "analyze/base/table.h"
+#include "analyze/trace/stacks.h"
 
-static int column_device(sqlite3_stmt *row, int column)
+#include <string.h>
+
+static int cell_device(struct cell cell)
 {
-    int device = sqlite3_column_int(row, column);
-    return column_is_null(row, column) || device < 0 ? NO_DEVICE : device;
+    int device = cell_int_or(cell, NO_DEVICE);
+    return device < 0 ? NO_DEVICE : device;
 }
 
-static void read_blind_spot(sqlite3_stmt *row, void *data)
+/* In order of their layers, and a later one in place of an earlier, as a database has them. */
+static void take_blind_spot(const struct reader *reader, const struct blind_spot_cells *row)
 {
-    struct blind_spot spot = {column_name_or(row, 0, "?"), column_name_or(row, 1, "no reason is on record")};
-    g_array_append_val(((struct reader *)data)->blind_spots, spot);
+    struct blind_spot spot = {cell_name_or(row->layer, "?"),
+                              cell_name_or(row->reason, "no reason is on record")};
+    GArray *spots = reader->blind_spots;
+    guint at = spots->len;
+    while (at > 0 && strcmp(g_array_index(spots, struct blind_spot, at - 1).layer, spot.layer) > 0) {
+        at--;
+    }
+    if (at > 0 && g_array_index(spots, struct blind_spot, at - 1).layer == spot.layer) {
+        g_array_remove_index(spots, --at);
+    }
+    g_array_insert_val(spots, at, spot);
 }
 
-static void read_property(sqlite3_stmt *row, void *reader)
+static void take_pair(GHashTable *table, struct cell name, struct cell value)
 {
-    g_hash_table_insert(((struct reader *)reader)->properties, (void *)column_name_or(row, 0, "?"),
-                        (void *)column_name(row, 1));
+    g_hash_table_insert(table, (void *)cell_name_or(name, "?"), (void *)cell_name(value));
 }
 
-static void read_variable(sqlite3_stmt *row, void *reader)
-{
-    g_hash_table_insert(((struct reader *)reader)->environment, (void *)column_name_or(row, 0, "?"),
-                        (void *)column_name(row, 1));
-}
-
-static void read_counter(sqlite3_stmt *row, void *reader)
+static void take_counter(const struct reader *reader, const struct counter_cells *row)
 {
     struct counter counter = {
-        .comm = g_ascii_strtoull(column_name_or(row, 0, ""), NULL, 16),
-        .kind = column_name_or(row, 1, "?"),
-        .peer = column_is_null(row, 2) ? JOURNAL_NO_PEER : sqlite3_column_int(row, 2),
-        .tag = column_is_null(row, 3) ? JOURNAL_NO_TAG : sqlite3_column_int(row, 3),
-        .count = column_count(row, 4),
+        .comm = g_ascii_strtoull(cell_name_or(row->comm, ""), NULL, 16),
+        .kind = cell_name_or(row->kind, "?"),
+        .peer = cell_int_or(row->peer, JOURNAL_NO_PEER),
+        .tag = cell_int_or(row->tag, JOURNAL_NO_TAG),
+        .count = cell_count(row->count),
     };
-    g_array_append_val(((struct reader *)reader)->counters, counter);
+    g_array_append_val(reader->counters, counter);
 }
 
-static void read_gpu(sqlite3_stmt *row, void *data)
+static void take_gpu(const struct reader *reader, const struct gpu_cells *row)
 {
-    struct gpu gpu = {column_name_or(row, 1, "UUID unknown"), column_name_or(row, 2, "PCI id unknown"),
-                      column_name_or(row, 3, "model unknown")};
-    table_set(((struct reader *)data)->gpus, sqlite3_column_int64(row, 0), g_memdup2(&gpu, sizeof gpu));
+    struct gpu gpu = {cell_name_or(row->uuid, "UUID unknown"), cell_name_or(row->pci, "PCI id unknown"),
+                      cell_name_or(row->name, "model unknown")};
+    table_set(reader->gpus, cell_number(row->device), g_memdup2(&gpu, sizeof gpu));
 }
 
-static void read_module(sqlite3_stmt *row, void *data)
+static void take_module(const struct reader *reader, const struct module_cells *row)
 {
-    const char *build_id = column_name(row, 2);
     struct module module = {
-        .id = sqlite3_column_int64(row, 0),
-        .path = column_name_or(row, 1, "?"),
-        .build_id = build_id && *build_id ? build_id : NULL,
-        .file_size = sqlite3_column_int64(row, 3),
-        .file_mtime_ns = sqlite3_column_int64(row, 4),
-        .note = column_name(row, 5),
+        .id = cell_number(row->id),
+        .path = cell_name_or(row->path, "?"),
+        .build_id = cell_is(row->build_id, "") ? NULL : cell_name(row->build_id),
+        .file_size = cell_number(row->file_size),
+        .file_mtime_ns = cell_number(row->file_mtime_ns),
+        .note = cell_name(row->note),
     };
-    table_set(((struct reader *)data)->modules, module.id, g_memdup2(&module, sizeof module));
+    table_set(reader->modules, module.id, g_memdup2(&module, sizeof module));
 }
 
-struct module *column_module(const struct reader *reader, sqlite3_stmt *row, int column)
+struct module *tables_module(const struct reader *reader, struct cell id)
 {
-    return column_is_null(row, column) ? NULL : table_get(reader->modules, sqlite3_column_int64(row, column));
+    return cell_is_null(id) ? NULL : table_get(reader->modules, cell_number(id));
 }
 
-static enum api parse_api(const char *name)
+static enum api cell_api(struct cell cell)
 {
     static const char *const names[] = {
         [API_RUNTIME] = "cuda", [API_DRIVER] = "cuda-driver", [API_MPI] = "mpi", [API_NCCL] = "nccl"};
     for (size_t api = API_RUNTIME; api < G_N_ELEMENTS(names); api++) {
-        if (g_strcmp0(name, names[api]) == 0) {
+        if (cell_is(cell, names[api])) {
             return (enum api)api;
         }
     }
     return API_OTHER;
 }
 
-static void read_site(sqlite3_stmt *row, void *data)
+static void take_site(const struct reader *reader, const struct site_cells *row)
 {
-    struct reader *reader = data;
-    const struct module *module = column_module(reader, row, 4);
+    const struct module *module = tables_module(reader, row->module);
     struct site site = {
-        .id = sqlite3_column_int64(row, 0),
-        .api = parse_api(column_name(row, 1)),
-        .name = column_name_or(row, 2, "?"),
-        .symbol = column_name_or(row, 3, "?"),
+        .id = cell_number(row->id),
+        .api = cell_api(row->api),
+        .name = cell_name_or(row->name, "?"),
+        .symbol = cell_name_or(row->symbol, "?"),
         .module = module ? module->path : NULL,
-        .classes = (uint32_t)sqlite3_column_int64(row, 5),
-        .stack = sqlite3_column_int64(row, 6),
-        .has_stack = !column_is_null(row, 6),
-        .stack_complete = sqlite3_column_int(row, 7) != 0,
-        .fortran = g_strcmp0(column_name(row, 8), "fortran") == 0,
-        .calls = column_count(row, 9),
-        .total_ns = column_time(row, 10),
+        .classes = (uint32_t)cell_number(row->classes),
+        .stack = cell_number(row->stack),
+        .has_stack = !cell_is_null(row->stack),
+        .stack_complete = cell_number(row->stack_complete) != 0,
+        .fortran = cell_is(row->language, "fortran"),
+        .looked_up = cell_is(row->route, "lookup"),
+        .calls = cell_count(row->calls),
+        .total_ns = cell_time(row->total_ns),
     };
     table_set(reader->sites, site.id, g_memdup2(&site, sizeof site));
 }
 
-static char *keep_text(const struct reader *reader, sqlite3_stmt *row, int column)
+static int compare_payload(const void *id, const void *element)
 {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return text ? g_string_chunk_insert(reader->texts, text) : NULL;
+    int64_t other = (*(struct payload *const *)element)->id;
+    return (*(const int64_t *)id > other) - (*(const int64_t *)id < other);
 }
 
-static void read_payload(sqlite3_stmt *row, void *data)
+/* Their ids count from 1, unless some are lost. */
+static struct payload *find_payload(const struct reader *reader, int64_t id)
+{
+    struct payload **payloads = (struct payload **)reader->payloads->pdata;
+    guint count = reader->payloads->len;
+    if (id > 0 && id <= count && payloads[id - 1]->id == id) {
+        return payloads[id - 1];
+    }
+    struct payload **found = count ? bsearch(&id, payloads, count, sizeof(void *), compare_payload) : NULL;
+    return found ? *found : NULL;
+}
+
+static char *keep_text(const struct reader *reader, struct cell cell)
+{
+    return cell_text(cell) ? g_string_chunk_insert(reader->texts, cell.text) : NULL;
+}
+
+static void take_payload(const struct reader *reader, const struct payload_cells *row)
 {
     struct payload payload = {
-        .id = sqlite3_column_int64(row, 0),
-        .args_text = keep_text(data, row, 1),
-        .details_text = keep_text(data, row, 8),
-        .result = sqlite3_column_int(row, 2),
-        .result_name = column_name(row, 3),
-        .failed = sqlite3_column_int(row, 4) != 0,
-        .unwound = sqlite3_column_int(row, 7) != 0,
-        .context = (uint64_t)sqlite3_column_int64(row, 5),
-        .device = column_device(row, 6),
-        .parsed = ((struct reader *)data)->parsed,
+        .id = cell_number(row->id),
+        .args_text = keep_text(reader, row->args),
+        .details_text = keep_text(reader, row->details),
+        .result = cell_int_or(row->result, 0),
+        .result_name = cell_name(row->result_name),
+        .failed = cell_number(row->failed) != 0,
+        .unwound = cell_is_null(row->result) && cell_text(row->details) &&
+                   strstr(row->details.text, "\"unwound\":true"),
+        .context = (uint64_t)cell_number(row->context),
+        .device = cell_device(row->device),
+        .parsed = reader->parsed,
     };
-    table_set(((struct reader *)data)->payloads, payload.id, g_memdup2(&payload, sizeof payload));
+    g_ptr_array_add(reader->payloads, g_memdup2(&payload, sizeof payload));
 }
 
-static enum journal_memory_kind column_memory_kind(sqlite3_stmt *row, int column)
+static enum journal_memory_kind cell_memory_kind(struct cell cell)
 {
-    const char *name = (const char *)sqlite3_column_text(row, column);
-    enum journal_memory_kind kind = MEMORY_IN_PLACE;
-    while (kind != MEMORY_UNKNOWN && g_strcmp0(name, memory_kind_name(kind)) != 0) {
-        kind--;
-    }
-    return kind;
-}
-
-static enum buffer_access column_access(sqlite3_stmt *row, int column)
-{
-    static const char *const names[] = {
-        [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_READ_WRITE] = "read_write"};
-    for (enum buffer_access access = ACCESS_READ; access <= ACCESS_READ_WRITE; access++) {
-        if (g_strcmp0((const char *)sqlite3_column_text(row, column), names[access]) == 0) {
-            return access;
+    for (enum journal_memory_kind kind = MEMORY_HOST; kind <= MEMORY_IN_PLACE; kind++) {
+        if (cell_is(cell, memory_kind_name(kind))) {
+            return kind;
         }
     }
-    return ACCESS_NAMED;
+    return MEMORY_UNKNOWN;
+}
+
+static enum buffer_access cell_access(struct cell cell)
+{
+    return cell_is(cell, "read")         ? ACCESS_READ
+           : cell_is(cell, "write")      ? ACCESS_WRITE
+           : cell_is(cell, "read_write") ? ACCESS_READ_WRITE
+                                         : ACCESS_NAMED;
 }
 
 /* Cut to the size of an address space, so that sums of a few cannot overflow. */
-static int64_t column_size(sqlite3_stmt *row, int column)
+static int64_t cell_size(struct cell cell)
 {
-    int64_t size = sqlite3_column_int64(row, column);
-    return column_is_null(row, column) || size < 0 ? UNKNOWN_SIZE : MIN(size, INT64_C(1) << 57);
+    int64_t size = cell_number(cell);
+    return cell_is_null(cell) || size < 0 ? UNKNOWN_SIZE : MIN(size, INT64_C(1) << 57);
 }
 
-static void read_buffer(sqlite3_stmt *row, void *reader)
+static void take_buffer(const struct reader *reader, const struct buffer_cells *row)
 {
-    struct payload *payload = table_get(((struct reader *)reader)->payloads, sqlite3_column_int64(row, 0));
+    struct payload *payload = find_payload(reader, cell_number(row->payload));
     if (!payload) {
         return;
     }
     payload->buffers = g_renew(struct buffer, payload->buffers, (gsize)payload->buffer_count + 1);
     payload->buffers[payload->buffer_count++] = (struct buffer){
-        .role = column_name_or(row, 1, "?"),
-        .kind = column_memory_kind(row, 2),
-        .access = column_access(row, 3),
-        .device = column_device(row, 4),
-        .address = (uint64_t)sqlite3_column_int64(row, 5),
-        .bytes = column_size(row, 6),
-        .allocation = (uint64_t)sqlite3_column_int64(row, 7),
-        .allocation_bytes = column_size(row, 8),
+        .role = cell_name_or(row->role, "?"),
+        .kind = cell_memory_kind(row->kind),
+        .access = cell_access(row->access),
+        .device = cell_device(row->device),
+        .address = (uint64_t)cell_number(row->address),
+        .bytes = cell_size(row->bytes),
+        .allocation = (uint64_t)cell_number(row->allocation),
+        .allocation_bytes = cell_size(row->allocation_bytes),
     };
+}
+
+bool tables_make_call(const struct reader *reader, const struct call_cells *row, struct call *call)
+{
+    *call = (struct call){
+        .id = cell_number(row->id),
+        .parent = cell_number(row->parent),
+        .depth = cell_int_or(row->depth, 0),
+        .thread = cell_number(row->thread),
+        .site = table_get(reader->sites, cell_number(row->site)),
+        .payload = find_payload(reader, cell_number(row->payload)),
+        .repeats = cell_count(row->repeats),
+        .sequence = cell_count(row->sequence),
+        .start_ns = cell_time(row->start_ns),
+        .finished = !cell_is_null(row->end_ns),
+        .end_ns = cell_time(row->end_ns),
+        .superseded_ns = cell_time(row->superseded_ns),
+    };
+    if (call->payload && call->payload->unwound) {
+        call->finished = true;
+        call->end_ns = call->start_ns;
+    }
+    return call->site && call->payload && call->depth >= 0;
+}
+
+static void take_call(struct reader *reader, const struct call_cells *row)
+{
+    struct call call;
+    if (tables_make_call(reader, row, &call)) {
+        g_array_append_val(reader->journal_calls, call);
+    } else {
+        reader->broken_calls++;
+    }
+}
+
+void tables_take(struct reader *reader, enum row_table table, const union table_cells *row)
+{
+    /* clang-format off */
+    switch (table) {
+    case TABLE_PROPERTY: take_pair(reader->properties, row->property.name, row->property.value); break;
+    case TABLE_ENVIRONMENT: take_pair(reader->environment, row->environment.name, row->environment.value); break;
+    case TABLE_BLIND_SPOT: take_blind_spot(reader, &row->blind_spot); break;
+    case TABLE_GPU: take_gpu(reader, &row->gpu); break;
+    case TABLE_COUNTER: take_counter(reader, &row->counter); break;
+    case TABLE_MODULE: take_module(reader, &row->module); break;
+    case TABLE_SITE: take_site(reader, &row->site); break;
+    case TABLE_PAYLOAD: take_payload(reader, &row->payload); break;
+    case TABLE_BUFFER: take_buffer(reader, &row->buffer); break;
+    case TABLE_WATCH: watch_take(&reader->watch, &row->watch); break;
+    case TABLE_SAMPLE: watch_take_sample(&reader->watch, &row->sample); break;
+    case TABLE_FRAME: stacks_take_frame(reader, &row->frame); break;
+    case TABLE_CALL: take_call(reader, &row->call); break;
+    default: break;
+    }
+    /* clang-format on */
+}
+
+static const char *selection_of(enum row_table table)
+{
+    return table == TABLE_BUFFER                             ? "WHERE process = ?1 ORDER BY payload, position"
+           : table == TABLE_PAYLOAD || table == TABLE_SAMPLE ? "WHERE process = ?1 ORDER BY id"
+           : table == TABLE_BLIND_SPOT                       ? "WHERE process = ?1 ORDER BY layer"
+                                                             : "WHERE process = ?1";
+}
+
+sqlite3_stmt *tables_select(struct reader *reader, enum row_table table, const char *rest)
+{
+    sqlite3_stmt *query = reader->error ? NULL : cells_select(reader->db, table, "", rest, &reader->error);
+    if (query) {
+        sqlite3_bind_int64(query, 1, reader->process->id);
+    }
+    return query;
 }
 
 bool tables_load(struct reader *reader)
 {
-    static const struct {
-        const char *sql;
-        row_handler *read;
-    } tables[] = {
-        {"SELECT layer, reason FROM blind_spot WHERE process = ?1", read_blind_spot},
-        {"SELECT name, value FROM property WHERE process = ?1", read_property},
-        {"SELECT name, value FROM environment WHERE process = ?1", read_variable},
-        {"SELECT comm, kind, peer, tag, count FROM counter WHERE process = ?1", read_counter},
-        {"SELECT device, uuid, pci, name FROM gpu WHERE process = ?1", read_gpu},
-        {"SELECT id, path, build_id, file_size, file_mtime_ns, note FROM module WHERE process = ?1",
-         read_module},
-        {"SELECT id, api, name, symbol, module, classes, stack, stack_complete, language, calls, total_ns"
-         " FROM site WHERE process = ?1",
-         read_site},
-        {"SELECT id, args, result, result_name, failed, context, device,"
-         " result IS NULL AND details LIKE '%\"unwound\":true%', details FROM payload WHERE process = ?1",
-         read_payload},
-        {"SELECT payload, role, kind, access, device, address, bytes, allocation, allocation_bytes"
-         " FROM buffer WHERE process = ?1 ORDER BY payload, position",
-         read_buffer},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        if (!database_each_row(reader->db, tables[i].sql, reader->process->id, tables[i].read, reader,
-                               &reader->error)) {
-            return false;
+    for (enum row_table table = TABLE_PROPERTY; table <= TABLE_SAMPLE && !reader->error; table++) {
+        g_autoptr(sqlite3_stmt) query = tables_select(reader, table, selection_of(table));
+        for (union table_cells row; query && cells_next(query, &row, &reader->error);) {
+            tables_take(reader, table, &row);
         }
     }
-    return watch_load(&reader->watch, reader->db, reader->process->id, &reader->error);
+    return !reader->error;
 }

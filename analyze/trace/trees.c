@@ -1,41 +1,121 @@
 #include "analyze/trace/trees.h"
 
-#include "include/hash.h"
+#include "analyze/base/table.h"
 
-#include <glib.h>
 #include <stdbool.h>
+#include <string.h>
 
-enum {
-    MOST_TREES = 8192, /* of some 3 KB each */
-    LONGEST_SHARED_TEXT = 2048,
-    SEEN_SLOTS = 1 << 18,
-    MOST_SEEN = SEEN_SLOTS / 16,
-};
+/*
+ * Refilling takes a tenth of the time of parsing. It knows only the plainest spelling of integers, strings
+ * and null, and leaves all else to jansson. Each of these functions moves *at past what it has read.
+ */
 
-static guint hash_text(const void *text)
+static bool skip(const char **at, char expected)
 {
-    return (guint)hash_bytes(HASH_SEED, text, strlen(text));
+    bool is_there = **at == expected;
+    *at += is_there;
+    return is_there;
 }
 
-static void release_tree(void *tree)
+/* The string's first byte, or null. */
+static const char *read_string(const char **at, size_t *length)
 {
-    json_decref(tree);
+    const char *first = *at + 1;
+    if (**at != '"') {
+        return NULL;
+    }
+    const char *end = first;
+    while ((unsigned char)(*end - ' ') <= '~' - ' ' && *end != '"' && *end != '\\') {
+        end++;
+    }
+    *length = (size_t)(end - first);
+    *at = end;
+    return skip(at, '"') ? first : NULL;
 }
 
-/* Rarely wrong, and then at no cost but time. To keep texts that come only once would double their cost. */
-static bool was_seen_lately(const char *text)
+static json_t *refill_string(json_t *old, const char **at)
 {
-    static bool seen[SEEN_SLOTS];
-    static guint count;
-    bool *slot = &seen[hash_text(text) % SEEN_SLOTS];
-    if (*slot) {
-        return true;
+    size_t length = 0;
+    const char *text = read_string(at, &length);
+    if (!text || !json_is_string(old)) {
+        return text ? json_stringn_nocheck(text, length) : NULL;
     }
-    if (++count % MOST_SEEN == 0) {
-        memset(seen, 0, sizeof seen);
+    bool is_same = json_string_length(old) == length && memcmp(json_string_value(old), text, length) == 0;
+    return is_same || json_string_setn_nocheck(old, text, length) == 0 ? old : NULL;
+}
+
+static json_t *refill_integer(json_t *old, const char **at)
+{
+    enum {
+        MOST_DIGITS = 18
+    };
+    int sign = skip(at, '-') ? -1 : 1;
+    const char *first = *at;
+    json_int_t number = 0;
+    for (; **at >= '0' && **at <= '9' && *at - first < MOST_DIGITS; ++*at) {
+        number = 10 * number + (**at - '0');
     }
-    *slot = true;
-    return false;
+    if (*at == first || (*first == '0' && *at - first > 1)) {
+        return NULL;
+    }
+    return json_integer_set(old, sign * number) == 0 ? old : json_integer(sign * number);
+}
+
+static json_t *refill(json_t *old, const char **at);
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the old tree, which jansson limits */
+static bool refill_object(json_t *object, const char **at)
+{
+    char separator = '{';
+    for (void *member = json_object_iter(object); member; member = json_object_iter_next(object, member)) {
+        size_t length = 0;
+        const char *key = skip(at, separator) ? read_string(at, &length) : NULL;
+        const char *old_key = json_object_iter_key(member);
+        if (!key || strncmp(old_key, key, length) != 0 || old_key[length] != '\0' || !skip(at, ':')) {
+            return false;
+        }
+        json_t *old = json_object_iter_value(member);
+        json_t *value = refill(old, at);
+        if (value != old && json_object_iter_set_new(object, member, value) != 0) {
+            return false;
+        }
+        separator = ',';
+    }
+    return (separator == ',' || skip(at, '{')) && skip(at, '}');
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool refill_array(json_t *array, const char **at)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        json_t *old = json_array_get(array, i);
+        json_t *value = skip(at, i == 0 ? '[' : ',') ? refill(old, at) : NULL;
+        if (value != old && json_array_set_new(array, i, value) != 0) {
+            return false;
+        }
+    }
+    return (json_array_size(array) > 0 || skip(at, '[')) && skip(at, ']');
+}
+
+/* The old value, changed; or a new one to take its place; or null. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static json_t *refill(json_t *old, const char **at)
+{
+    if (old->refcount != 1 && !json_is_null(old)) {
+        return NULL; /* somebody has kept it */
+    }
+    switch (**at) {
+    case '{':
+        return json_is_object(old) && refill_object(old, at) ? old : NULL;
+    case '[':
+        return json_is_array(old) && refill_array(old, at) ? old : NULL;
+    case '"':
+        return refill_string(old, at);
+    case 'n':
+        return skip(at, 'n') && skip(at, 'u') && skip(at, 'l') && skip(at, 'l') ? json_null() : NULL;
+    default:
+        return refill_integer(old, at);
+    }
 }
 
 static json_t *parse(const char *text)
@@ -53,22 +133,45 @@ static json_t *parse(const char *text)
     return json_null();
 }
 
-json_t *tree_of(const char *text)
+static void release(void *tree)
 {
-    static GHashTable *trees;
-    if (!trees) {
-        trees = g_hash_table_new_full(hash_text, g_str_equal, g_free, release_tree);
+    json_decref(tree);
+}
+
+static GPtrArray *spares_of(const void *kind)
+{
+    static GPrivate by_kind = G_PRIVATE_INIT((GDestroyNotify)g_hash_table_unref);
+    GHashTable *table = g_private_get(&by_kind);
+    if (!table) {
+        table = table_new((GDestroyNotify)g_ptr_array_unref);
+        g_private_set(&by_kind, table);
     }
-    json_t *tree = g_hash_table_lookup(trees, text);
-    if (tree) {
-        return json_incref(tree);
+    GPtrArray *spares = g_hash_table_lookup(table, kind);
+    if (!spares) {
+        spares = g_ptr_array_new_with_free_func(release);
+        g_hash_table_insert(table, (void *)kind, spares);
     }
-    tree = parse(text);
-    if (strlen(text) <= LONGEST_SHARED_TEXT && was_seen_lately(text)) {
-        if (g_hash_table_size(trees) == MOST_TREES) {
-            g_hash_table_remove_all(trees);
-        }
-        g_hash_table_insert(trees, g_strdup(text), json_incref(tree));
+    return spares;
+}
+
+json_t *tree_of(const char *text, const void *kind)
+{
+    GPtrArray *spares = spares_of(kind);
+    json_t *spare = spares->len > 0 ? g_ptr_array_steal_index_fast(spares, spares->len - 1) : NULL;
+    const char *at = text;
+    if (spare && *text == '{' && refill(spare, &at) && *at == '\0') {
+        return spare;
     }
-    return tree;
+    json_decref(spare);
+    return parse(text);
+}
+
+void tree_release(json_t *tree, const void *kind)
+{
+    GPtrArray *spares = json_is_object(tree) ? spares_of(kind) : NULL;
+    if (spares && spares->len < TREES_MOST_SPARE) {
+        g_ptr_array_add(spares, tree);
+    } else {
+        json_decref(tree);
+    }
 }

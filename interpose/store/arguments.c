@@ -19,125 +19,155 @@ static size_t shared_depth(const char *a, const char *b)
     return depth;
 }
 
-static void close_objects(sqlite3_str *sql, const char *name, size_t down_to)
+static void close_objects(struct json_text *keys, const char *name, size_t down_to)
 {
     for (size_t depth = shared_depth(name, name); depth > down_to; depth--) {
-        sqlite.str_appendf(sql, ")");
+        json_text_add(keys, "}");
     }
 }
 
-void arguments_append_members(sqlite3_str *sql, const struct reader *reader,
-                              const struct journal_signature *signature, bool details, int first)
+static void add_key(struct json_text *keys, const char *previous, const char *name)
 {
+    size_t shared = shared_depth(previous, name);
+    close_objects(keys, previous, shared);
+    json_text_add(keys, previous[0] == '\0' ? "" : ",");
+    for (const char *dot = NULL; (dot = strchr(name, '.')) != NULL; name = dot + 1) {
+        if (shared > 0) {
+            shared--;
+        } else {
+            json_text_add_string_of(keys, name, (size_t)(dot - name));
+            json_text_add(keys, ":{");
+        }
+    }
+    json_text_add_string(keys, name);
+    json_text_add(keys, ":");
+}
+
+struct arguments_format *arguments_format_new(const struct reader *reader,
+                                              const struct journal_signature *signature, bool details)
+{
+    struct arguments_format *format =
+        sql_allocate(reader->output, 1, sizeof *format + signature->count * sizeof *format->members);
+    if (format == NULL) {
+        return NULL;
+    }
+    *format = (struct arguments_format){reader, signature, .keys.output = reader->output};
     const char *previous = "";
     for (uint32_t i = 0; i < signature->count; i++) {
         const struct journal_value *value = &signature->values[i];
         const char *name = reader_text(reader, value->name);
-        if (name == NULL || name[0] == '\0' || shared_depth(name, name) > DEEPEST_NAME ||
-            (value->flags & VALUE_SEQUENCE) != 0 || ((value->flags & VALUE_DETAIL) != 0) != details) {
+        if (((value->flags & VALUE_DETAIL) != 0) != details || (value->flags & VALUE_SEQUENCE) != 0 ||
+            name == NULL || name[0] == '\0' || shared_depth(name, name) > DEEPEST_NAME) {
             continue;
         }
-        size_t shared = shared_depth(previous, name);
-        close_objects(sql, previous, shared);
-        sqlite.str_appendf(sql, previous[0] == '\0' ? "" : ",");
-        const char *part = name;
-        for (const char *dot = NULL; (dot = strchr(part, '.')) != NULL; part = dot + 1) {
-            if (shared > 0) {
-                shared--;
-            } else {
-                sqlite.str_appendf(sql, "'%.*q',json_object(", (int)(dot - part), part);
-            }
-        }
-        sqlite.str_appendf(sql, value->flags & VALUE_ARRAY ? "%Q,json(?%d)" : "%Q,?%d", part, first + (int)i);
+        add_key(&format->keys, previous, name);
+        format->members[format->count++] = (struct arguments_member){
+            i, format->keys.length, constants_find(reader_text(reader, value->constants))};
         previous = name;
     }
-    close_objects(sql, previous, 0);
+    close_objects(&format->keys, previous, 0);
+    return format;
 }
 
-void arguments_format_init(struct arguments_format *format, const struct reader *reader,
-                           const struct journal_signature *signature)
+void arguments_format_free(struct arguments_format *format)
 {
-    format->signature = signature;
-    for (uint32_t i = 0; i < signature->count; i++) {
-        format->constants[i] = constants_find(reader_text(reader, signature->values[i].constants));
+    if (format != NULL) {
+        sqlite.free(format->keys.bytes);
+        sqlite.free(format);
     }
 }
 
-/* Null if the word is to be shown as a number, or is absent. */
-static const char *text_of(const struct reader *reader, const struct arguments_format *format, size_t index,
-                           uint64_t word, char buffer[LONGEST_WORD_TEXT])
+static void add_number(struct json_text *json, enum journal_value_format kind, uint64_t word)
 {
-    if (journal_is_text(word)) {
-        return reader_text(reader, (uint32_t)word);
-    }
-    const char *name = constants_name(format->constants[index], (int64_t)word, buffer, LONGEST_WORD_TEXT);
-    if (name == NULL && format->signature->values[index].format == FORMAT_HEX) {
-        snprintf(buffer, LONGEST_WORD_TEXT, "0x%" PRIx64, word);
-        return buffer;
-    }
-    /* Most readers of JSON would round it. It is usually a negative size, and its exact value the clue. */
-    if (name == NULL && format->signature->values[index].format == FORMAT_UNSIGNED && word > INT64_MAX) {
-        snprintf(buffer, LONGEST_WORD_TEXT, "%" PRIu64, word);
-        return buffer;
-    }
-    return name;
-}
-
-static void bind_word(sqlite3_stmt *statement, int position, const struct reader *reader,
-                      const struct arguments_format *format, size_t index, uint64_t word)
-{
-    char buffer[LONGEST_WORD_TEXT];
-    const char *text = text_of(reader, format, index, word, buffer);
-    enum journal_value_format kind = format->signature->values[index].format;
-    if (text != NULL || journal_is_text(word)) {
-        sqlite.bind_text(statement, position, text, -1, SQLITE_TRANSIENT);
+    if (kind == FORMAT_HEX) {
+        json_text_add_address(json, word);
     } else if (kind == FORMAT_DOUBLE) {
         double number = 0;
         memcpy(&number, &word, sizeof number);
-        sqlite.bind_double(statement, position, __builtin_isfinite(number) ? number : __builtin_nan(""));
+        json_text_add_real(json, number);
+    } else if (kind == FORMAT_UNSIGNED && word > INT64_MAX) {
+        /* Most readers of JSON would round it. It is usually a negative size, and its exact value the clue.
+         */
+        char text[sizeof "18446744073709551615"];
+        snprintf(text, sizeof text, "%" PRIu64, word);
+        json_text_add_string(json, text);
     } else {
-        sqlite.bind_int64(statement, position, (int64_t)word);
+        json_text_add_integer(json, (int64_t)word);
     }
 }
 
-/* Elements are numbers, addresses and constants' names, none of which needs escaping. */
-static char *array_text(const struct reader *reader, const struct arguments_format *format,
-                        const struct journal_array *array)
+static void add_word(struct json_text *json, const struct arguments_format *format,
+                     const struct arguments_member *member, uint64_t word)
+{
+    char buffer[LONGEST_WORD_TEXT];
+    const char *name = NULL;
+    if (journal_is_text(word)) {
+        json_text_add_string(json, reader_text(format->reader, (uint32_t)word));
+    } else if ((name = constants_name(member->constants, (int64_t)word, buffer, sizeof buffer)) != NULL) {
+        json_text_add_string(json, name);
+    } else {
+        add_number(json, format->signature->values[member->index].format, word);
+    }
+}
+
+static const struct journal_array *find_array(const struct journal_call *call, size_t index)
+{
+    const struct journal_array *found = NULL;
+    for (const struct journal_item *item = NULL; (item = journal_next_item(call, item)) != NULL;) {
+        found = item->type == ITEM_ARRAY && item->value == index ? (const struct journal_array *)item : found;
+    }
+    return found;
+}
+
+/* A text among elements is a constant's name. Any other could make one record into megabytes. */
+static bool is_plain(const struct reader *reader, uint64_t word)
 {
     static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_|-";
-    sqlite3_str *json = sqlite.str_new(NULL);
-    size_t count = array->item.words - journal_words(sizeof *array);
-    sqlite.str_appendf(json, "[");
-    for (size_t i = 0; i < count; i++) {
-        char buffer[LONGEST_WORD_TEXT];
-        const char *text = text_of(reader, format, array->item.value, array->elements[i], buffer);
-        const char *comma = i == 0 ? "" : ",";
-        if (text != NULL && text[strspn(text, plain)] == '\0') {
-            sqlite.str_appendf(json, "%s\"%s\"", comma, text);
-        } else if (journal_is_text(array->elements[i])) {
-            sqlite.str_appendf(json, "%snull", comma);
-        } else {
-            sqlite.str_appendf(json, "%s%lld", comma, (long long)array->elements[i]);
-        }
-    }
-    sqlite.str_appendf(json, array->length <= count ? "]" : count == 0 ? "\"...\"]" : ",\"...\"]");
-    return sqlite.str_finish(json);
+    const char *text = journal_is_text(word) ? reader_text(reader, (uint32_t)word) : NULL;
+    return text == NULL ||
+           (strnlen(text, LONGEST_WORD_TEXT) < LONGEST_WORD_TEXT && text[strspn(text, plain)] == '\0');
 }
 
-void arguments_bind(sqlite3_stmt *statement, int first, const struct reader *reader,
-                    const struct arguments_format *format, const struct journal_call *call, bool has_results)
+static void add_array(struct json_text *json, const struct arguments_format *format,
+                      const struct arguments_member *member, const struct journal_array *array)
 {
-    const struct journal_value *values = format->signature->values;
-    const uint32_t unwritten = has_results ? 0 : VALUE_RESULT;
-    for (size_t i = 0; i < call->value_count; i++) {
-        bool is_blank = (values[i].flags & (VALUE_ARRAY | unwritten)) != 0;
-        bind_word(statement, first + (int)i, reader, format, i, is_blank ? JOURNAL_ABSENT : call->values[i]);
+    size_t count = array->item.words - journal_words(sizeof *array);
+    json_text_add(json, "[");
+    for (size_t i = 0; i < count; i++) {
+        json_text_add(json, i == 0 ? "" : ",");
+        add_word(json, format, member,
+                 is_plain(format->reader, array->elements[i]) ? array->elements[i] : JOURNAL_ABSENT);
     }
-    for (const struct journal_item *item = NULL; (item = journal_next_item(call, item)) != NULL;) {
-        if (item->type == ITEM_ARRAY && item->value < call->value_count &&
-            (values[item->value].flags & (VALUE_ARRAY | unwritten)) == VALUE_ARRAY) {
-            char *text = array_text(reader, format, (const struct journal_array *)item);
-            sqlite.bind_text(statement, first + item->value, text, -1, sqlite.free);
-        }
+    json_text_add(json, array->length <= count ? "]" : count == 0 ? "\"...\"]" : ",\"...\"]");
+}
+
+static void add_value(struct json_text *json, const struct arguments_format *format,
+                      const struct arguments_member *member, const struct journal_call *call,
+                      bool has_results)
+{
+    uint32_t flags = format->signature->values[member->index].flags;
+    bool is_written = has_results || (flags & VALUE_RESULT) == 0;
+    const struct journal_array *array = NULL;
+    if (is_written && (flags & VALUE_ARRAY) == 0) {
+        add_word(json, format, member, call->values[member->index]);
+    } else if (is_written && (array = find_array(call, member->index)) != NULL) {
+        add_array(json, format, member, array);
+    } else {
+        json_text_add(json, "null");
+    }
+}
+
+void arguments_add(struct json_text *json, const struct arguments_format *format,
+                   const struct journal_call *call, bool has_results)
+{
+    size_t done = 0;
+    for (const struct arguments_member *member = format->members; member < format->members + format->count;
+         member++) {
+        json_text_add_bytes(json, format->keys.bytes + done, member->key_end - done);
+        add_value(json, format, member, call, has_results);
+        done = member->key_end;
+    }
+    if (done < format->keys.length) {
+        json_text_add_bytes(json, format->keys.bytes + done, format->keys.length - done);
     }
 }

@@ -1,23 +1,31 @@
-/* A call's values as JSON, which SQLite's json_object builds from an expression made for each signature. */
+/* A call's values as two JSON objects: its parameters, and the details. */
 #ifndef P2PTRACE_STORE_ARGUMENTS_H
 #define P2PTRACE_STORE_ARGUMENTS_H
 
 #include "interpose/store/constants.h"
+#include "interpose/store/json_text.h"
 #include "interpose/store/reader.h"
 
-/* Appends the keys and values of the parameters, or of the details. Value i is SQL parameter `first` + i. */
-void arguments_append_members(sqlite3_str *sql, const struct reader *reader,
-                              const struct journal_signature *signature, bool details, int first);
-
+/* What is the same in one of the objects for all calls of a signature. */
 struct arguments_format {
+    const struct reader *reader;
     const struct journal_signature *signature;
-    const struct constant_set *constants[JOURNAL_MAX_VALUES];
+    struct json_text keys; /* all that lies between the values, and after the last */
+    size_t count;
+    struct arguments_member {
+        size_t index;   /* of its value in the signature */
+        size_t key_end; /* in `keys` */
+        const struct constant_set *constants;
+    } members[];
 };
 
-void arguments_format_init(struct arguments_format *format, const struct reader *reader,
-                           const struct journal_signature *signature);
+/* Null on failure. */
+struct arguments_format *arguments_format_new(const struct reader *reader,
+                                              const struct journal_signature *signature, bool details);
+void arguments_format_free(struct arguments_format *format);
 
-void arguments_bind(sqlite3_stmt *statement, int first, const struct reader *reader,
-                    const struct arguments_format *format, const struct journal_call *call, bool has_results);
+/* Adds the object's members, without its own braces. */
+void arguments_add(struct json_text *json, const struct arguments_format *format,
+                   const struct journal_call *call, bool has_results);
 
 #endif

@@ -6,25 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Many rows a statement halve SQLite's time. */
-enum {
-    BATCH_ROWS = 64
-};
-enum {
-    ID,
-    PARENT,
-    DEPTH,
-    THREAD,
-    SITE,
-    PAYLOAD,
-    REPEATS,
-    START,
-    END,
-    SEQUENCE,
-    SUPERSEDED,
-    COLUMNS
-};
-
 /* A thread's latest call at each depth, among which the next call's parent is found. */
 struct thread {
     uint32_t id;
@@ -44,9 +25,6 @@ struct reentry {
 struct call_rows {
     struct reader *reader;
     struct payload_rows *payloads;
-    sqlite3_stmt *insert_batch; /* prepared when the first is full */
-    int64_t batch[BATCH_ROWS][COLUMNS];
-    size_t batched;
     struct thread *threads; /* sorted by id */
     size_t thread_count;
     struct reentry *reentries; /* parents before their children */
@@ -56,48 +34,6 @@ struct call_rows {
     uint64_t last_start;
     struct call_totals totals;
 };
-
-static sqlite3_stmt *prepare_insert(struct output *output, size_t row_count)
-{
-    sqlite3_str *sql = sqlite.str_new(NULL);
-    for (size_t i = 0; i < row_count; i++) {
-        sqlite.str_appendf(sql, "%s(?,1,?,?,?,?,?,?,?,?,?,?)", i == 0 ? "INSERT INTO call VALUES" : ",");
-    }
-    char *text = sqlite.str_finish(sql);
-    sqlite3_stmt *statement = sql_prepare(output, text);
-    sqlite.free(text);
-    return statement;
-}
-
-static void insert_rows(const struct call_rows *rows, sqlite3_stmt *statement, size_t first, size_t count)
-{
-    int position = 0;
-    for (size_t row = first; statement != NULL && row < first + count; row++) {
-        for (size_t column = 0; column < COLUMNS; column++) {
-            sql_bind_number(statement, ++position, rows->batch[row][column]);
-        }
-    }
-    sql_run(rows->reader->output, statement);
-}
-
-static void flush_batch(struct call_rows *rows)
-{
-    if (rows->insert_batch == NULL) {
-        rows->insert_batch = prepare_insert(rows->reader->output, BATCH_ROWS);
-    }
-    insert_rows(rows, rows->insert_batch, 0, BATCH_ROWS);
-    rows->batched = 0;
-}
-
-/* One by one, since a long statement takes longer to prepare than it saves in one use. */
-static void flush_rest(const struct call_rows *rows)
-{
-    sqlite3_stmt *insert = rows->batched > 0 ? prepare_insert(rows->reader->output, 1) : NULL;
-    for (size_t row = 0; row < rows->batched; row++) {
-        insert_rows(rows, insert, row, 1);
-    }
-    sqlite.finalize(insert);
-}
 
 static struct thread *thread_of(struct call_rows *rows, uint32_t id)
 {
@@ -160,23 +96,23 @@ static void add_row(struct call_rows *rows, const struct journal_call *call, enu
     }
     bool has_parent = call->depth > 0 && thread->latest[call->depth - 1].id != 0 &&
                       thread->latest[call->depth - 1].end >= start;
-    int64_t *row = rows->batch[rows->batched++];
-    row[ID] = ++rows->last_id;
-    row[PARENT] = has_parent ? thread->latest[call->depth - 1].id : SQL_NULL;
-    row[DEPTH] = call->depth;
-    row[THREAD] = call->thread;
-    row[SITE] = call->site;
-    row[PAYLOAD] = payload_rows_add(rows->payloads, call, state);
-    row[REPEATS] = repeats;
-    row[START] = image_time(image, start);
-    row[END] = state == CALL_OPEN || state == CALL_UNWOUND ? SQL_NULL : image_time(image, end);
-    row[SEQUENCE] = sequence_of(rows->reader, call);
-    row[SUPERSEDED] = superseded_at(rows->reader, call);
-    thread->latest[call->depth].id = row[ID];
+    const struct call_cells row = {
+        .id = number_cell(++rows->last_id),
+        .parent = number_cell(has_parent ? thread->latest[call->depth - 1].id : SQL_NULL),
+        .depth = number_cell(call->depth),
+        .thread = number_cell(call->thread),
+        .site = number_cell(call->site),
+        .payload = number_cell(payload_rows_add(rows->payloads, call, state)),
+        .repeats = number_cell(repeats),
+        .start_ns = number_cell(image_time(image, start)),
+        .end_ns =
+            number_cell(state == CALL_OPEN || state == CALL_UNWOUND ? SQL_NULL : image_time(image, end)),
+        .sequence = number_cell(sequence_of(rows->reader, call)),
+        .superseded_ns = number_cell(superseded_at(rows->reader, call)),
+    };
+    output_row(rows->reader->output, TABLE_CALL, &row);
+    thread->latest[call->depth].id = rows->last_id;
     thread->latest[call->depth].end = end;
-    if (rows->batched == BATCH_ROWS) {
-        flush_batch(rows);
-    }
 }
 
 static void note_reentry(struct call_rows *rows, const struct journal_call *call)
@@ -229,9 +165,7 @@ struct call_totals call_rows_write(struct reader *reader)
     rows->payloads = output->is_outline ? NULL : payload_rows_open(reader);
     call_order_visit(reader, add_call, rows);
     add_reentries_before(rows, JOURNAL_FOREVER);
-    flush_rest(rows);
     struct call_totals totals = rows->totals;
-    sqlite.finalize(rows->insert_batch);
     payload_rows_close(rows->payloads);
     sqlite.free(rows->threads);
     sqlite.free(rows->reentries);

@@ -4,11 +4,12 @@
 
 #include "interpose/store/call_rows.h"
 
-/* `digest` is SQL_NULL when the process writes its own database. */
-void fact_rows_write(const struct reader *reader, struct call_totals written, int64_t digest);
+/* All but the process. Modules come before the sites that refer to them. */
+void fact_rows_write(const struct reader *reader);
 
-/* `*insert` starts as null, and is the caller's to finalize. */
-void fact_rows_write_frames(const struct reader *reader, sqlite3_stmt **insert, int64_t stack,
-                            const uint64_t *frames, size_t count);
+/* `digest` is SQL_NULL when the process writes its own database. */
+void fact_rows_write_process(const struct reader *reader, struct call_totals written, int64_t digest);
+
+void fact_rows_write_frames(const struct reader *reader, int64_t stack, const uint64_t *frames, size_t count);
 
 #endif

@@ -8,46 +8,54 @@
 #include <stdio.h>
 
 enum {
-    RECENT_PAYLOADS = 1 << 15
-};
-
-/* The SQL parameters of a payload's statement. */
-enum {
-    ID = 1,
-    RESULT,
-    RESULT_NAME,
-    FAILED,
-    CONTEXT,
-    DEVICE,
-    FIRST_VALUE
+    MOST_RECENT = 1 << 15,
+    RECENT_PROBES = 4,
 };
 
 struct signature_rows {
-    struct arguments_format format;
+    struct arguments_format *args;
+    struct arguments_format *details;
     const struct constant_set *results;
-    sqlite3_stmt *insert;
+};
+
+struct recent {
+    uint64_t hash;
+    int64_t id; /* 0 in a free slot */
 };
 
 struct payload_rows {
     const struct reader *reader;
     struct signature_rows *signatures; /* by id */
-    sqlite3_stmt *insert_buffer;
-    sqlite3_stmt *mark_unwound;
+    struct json_text args;
+    struct json_text details;
     int64_t last_id;
-    struct {
-        uint64_t hash;
-        int64_t id;
-    } recent[RECENT_PAYLOADS];
+    size_t slots; /* a power of two */
+    struct recent recent[];
 };
+
+/* Several for each call of a small journal, which would take longer to clear them all than to be read. */
+static size_t count_slots(const struct image *image)
+{
+    size_t words = 0;
+    for (size_t i = 1; i < image->block_count && words < MOST_RECENT; i++) {
+        words += image->blocks[i].kind == BLOCK_FACTS ? 0 : image_block_used(&image->blocks[i]);
+    }
+    size_t slots = RECENT_PROBES;
+    while (slots < words && slots < MOST_RECENT) {
+        slots *= 2;
+    }
+    return slots;
+}
 
 struct payload_rows *payload_rows_open(const struct reader *reader)
 {
     struct output *output = reader->output;
-    struct payload_rows *rows = sql_allocate(output, 1, sizeof *rows);
+    size_t slots = count_slots(reader->image);
+    struct payload_rows *rows = sql_allocate(output, 1, sizeof *rows + slots * sizeof *rows->recent);
     if (rows != NULL) {
-        rows->reader = reader;
+        *rows =
+            (struct payload_rows){reader, .args.output = output, .details.output = output, .slots = slots};
         rows->signatures = sql_allocate(output, reader->facts[FACT_SIGNATURE].end, sizeof *rows->signatures);
-        rows->insert_buffer = sql_prepare(output, "INSERT INTO buffer VALUES(1,?,?,?,?,?,?,?,?,?,?)");
     }
     return rows;
 }
@@ -58,32 +66,24 @@ void payload_rows_close(struct payload_rows *rows)
         return;
     }
     for (size_t id = 0; rows->signatures != NULL && id < rows->reader->facts[FACT_SIGNATURE].end; id++) {
-        sqlite.finalize(rows->signatures[id].insert);
+        arguments_format_free(rows->signatures[id].args);
+        arguments_format_free(rows->signatures[id].details);
     }
-    sqlite.finalize(rows->insert_buffer);
-    sqlite.finalize(rows->mark_unwound);
+    sqlite.free(rows->args.bytes);
+    sqlite.free(rows->details.bytes);
     sqlite.free(rows->signatures);
     sqlite.free(rows);
 }
 
-static const struct signature_rows *prepared(struct payload_rows *rows,
+static const struct signature_rows *prepared(const struct payload_rows *rows,
                                              const struct journal_signature *signature)
 {
     struct signature_rows *entry = &rows->signatures[signature->fact.id];
-    if (entry->insert != NULL) {
-        return entry;
+    if (entry->args == NULL) {
+        entry->args = arguments_format_new(rows->reader, signature, false);
+        entry->details = arguments_format_new(rows->reader, signature, true);
+        entry->results = constants_find(reader_text(rows->reader, signature->results));
     }
-    arguments_format_init(&entry->format, rows->reader, signature);
-    entry->results = constants_find(reader_text(rows->reader, signature->results));
-    sqlite3_str *sql = sqlite.str_new(NULL);
-    sqlite.str_appendf(sql, "INSERT INTO payload VALUES(1,?%d,json_object(", ID);
-    arguments_append_members(sql, rows->reader, signature, false, FIRST_VALUE);
-    sqlite.str_appendf(sql, "),nullif(json_object(");
-    arguments_append_members(sql, rows->reader, signature, true, FIRST_VALUE);
-    sqlite.str_appendf(sql, "),'{}'),?%d,?%d,?%d,?%d,?%d)", RESULT, RESULT_NAME, FAILED, CONTEXT, DEVICE);
-    char *text = sqlite.str_finish(sql);
-    entry->insert = sql_prepare(rows->reader->output, text);
-    sqlite.free(text);
     return entry;
 }
 
@@ -105,14 +105,19 @@ static void insert_buffer(const struct payload_rows *rows, const struct journal_
                                            [ACCESS_READ_WRITE] = "read_write",
                                            [ACCESS_NAMED] = "named"};
     bool has_allocation = buffer->item.words >= journal_words(sizeof *buffer);
-    sql_insert(rows->reader->output, rows->insert_buffer, "iittiitiii", rows->last_id, position, role,
-               name_in(accesses, ARRAY_LENGTH(accesses), buffer->access),
-               buffer->kind == MEMORY_IN_PLACE ? SQL_NULL : (int64_t)buffer->address,
-               buffer->bytes > INT64_MAX ? SQL_NULL : (int64_t)buffer->bytes,
-               name_in(kinds, ARRAY_LENGTH(kinds), buffer->kind),
-               buffer->device < 0 ? SQL_NULL : (int64_t)buffer->device,
-               has_allocation ? (int64_t)buffer->allocation : SQL_NULL,
-               has_allocation ? (int64_t)buffer->allocation_bytes : SQL_NULL);
+    const struct buffer_cells row = {
+        .payload = number_cell(rows->last_id),
+        .position = number_cell(position),
+        .role = text_cell(role),
+        .access = text_cell(name_in(accesses, ARRAY_LENGTH(accesses), buffer->access)),
+        .address = number_cell(buffer->kind == MEMORY_IN_PLACE ? SQL_NULL : (int64_t)buffer->address),
+        .bytes = number_cell(buffer->bytes > INT64_MAX ? SQL_NULL : (int64_t)buffer->bytes),
+        .kind = text_cell(name_in(kinds, ARRAY_LENGTH(kinds), buffer->kind)),
+        .device = number_cell(buffer->device < 0 ? SQL_NULL : (int64_t)buffer->device),
+        .allocation = number_cell(has_allocation ? (int64_t)buffer->allocation : SQL_NULL),
+        .allocation_bytes = number_cell(has_allocation ? (int64_t)buffer->allocation_bytes : SQL_NULL),
+    };
+    output_row(rows->reader->output, TABLE_BUFFER, &row);
 }
 
 static void insert_kernel_pointer(const struct payload_rows *rows, struct journal_buffer pointer,
@@ -144,41 +149,45 @@ static void insert_buffers(const struct payload_rows *rows, const struct journal
     }
 }
 
-static void mark_unwound(struct payload_rows *rows)
+static const char *object_of(struct json_text *json, const struct arguments_format *format,
+                             const struct journal_call *call, bool has_results, bool says_unwound)
 {
-    if (rows->mark_unwound == NULL) {
-        rows->mark_unwound = sql_prepare(rows->reader->output,
-                                         "UPDATE payload SET details = json_set(coalesce(details, '{}'), "
-                                         "'$.unwound', json('true')) WHERE process = 1 AND id = ?");
+    json_text_add(json, "{");
+    arguments_add(json, format, call, has_results);
+    if (says_unwound) {
+        json_text_add(json, format->count == 0 ? "\"unwound\":true" : ",\"unwound\":true");
     }
-    sql_insert(rows->reader->output, rows->mark_unwound, "i", rows->last_id);
+    json_text_add(json, "}");
+    return json_text_take(json);
 }
 
 static void insert(struct payload_rows *rows, const struct journal_signature *signature,
                    const struct journal_call *call, enum journal_call_state state)
 {
-    struct output *output = rows->reader->output;
+    const struct output *output = rows->reader->output;
     const struct signature_rows *entry = prepared(rows, signature);
     if (output->failed) {
         return;
     }
-    bool has_failed = state == CALL_FAILED;
-    bool has_returned = state == CALL_RETURNED || has_failed;
+    bool has_results = state == CALL_RETURNED;
+    bool has_returned = has_results || state == CALL_FAILED;
+    bool is_unwound = state == CALL_UNWOUND;
     const struct journal_context *context = reader_fact(rows->reader, FACT_CONTEXT, call->context);
     int64_t named_result = call->result_class != 0 ? call->result_class : call->result;
-    sql_bind_number(entry->insert, ID, rows->last_id);
-    sql_bind_number(entry->insert, RESULT, has_returned ? call->result : SQL_NULL);
-    sql_bind_text(entry->insert, RESULT_NAME,
-                  has_returned ? constants_name(entry->results, named_result, NULL, 0) : NULL);
-    sql_bind_number(entry->insert, FAILED, has_failed);
-    sql_bind_number(entry->insert, CONTEXT, context == NULL ? SQL_NULL : (int64_t)context->handle);
-    sql_bind_number(entry->insert, DEVICE, context == NULL ? SQL_NULL : context->device);
-    arguments_bind(entry->insert, FIRST_VALUE, rows->reader, &entry->format, call, state == CALL_RETURNED);
-    sql_run(output, entry->insert);
-    if (state == CALL_UNWOUND) {
-        mark_unwound(rows);
-    }
-    insert_buffers(rows, signature, call, state == CALL_RETURNED);
+    const struct payload_cells row = {
+        .id = number_cell(rows->last_id),
+        .args = text_cell(object_of(&rows->args, entry->args, call, has_results, false)),
+        .details = text_cell(entry->details->count > 0 || is_unwound
+                                 ? object_of(&rows->details, entry->details, call, has_results, is_unwound)
+                                 : NULL),
+        .result = number_cell(has_returned ? call->result : SQL_NULL),
+        .result_name = text_cell(has_returned ? constants_name(entry->results, named_result, NULL, 0) : NULL),
+        .failed = number_cell(state == CALL_FAILED),
+        .context = number_cell(context == NULL ? SQL_NULL : (int64_t)context->handle),
+        .device = number_cell(context == NULL ? SQL_NULL : context->device),
+    };
+    output_row(output, TABLE_PAYLOAD, &row);
+    insert_buffers(rows, signature, call, has_results);
 }
 
 static uint64_t hash_payload(const struct journal_signature *signature, const struct journal_call *call,
@@ -196,17 +205,28 @@ static uint64_t hash_payload(const struct journal_signature *signature, const st
     return hash;
 }
 
+/* The one that has this hash, else a free one, else one to reuse. */
+static struct recent *find_slot(struct payload_rows *rows, uint64_t hash)
+{
+    struct recent *group = &rows->recent[hash & (rows->slots - RECENT_PROBES)];
+    for (struct recent *slot = group; slot < group + RECENT_PROBES; slot++) {
+        if (slot->hash == hash || slot->id == 0) {
+            return slot;
+        }
+    }
+    return &group[hash % RECENT_PROBES];
+}
+
 int64_t payload_rows_add(struct payload_rows *rows, const struct journal_call *call,
                          enum journal_call_state state)
 {
     const struct journal_signature *signature = reader_signature(rows->reader, call->site);
     state = state == CALL_FAILED_FIRST ? CALL_FAILED : state;
     uint64_t hash = hash_payload(signature, call, state);
-    size_t slot = hash % RECENT_PAYLOADS;
-    if (rows->recent[slot].hash != hash || rows->recent[slot].id == 0) {
-        rows->recent[slot].hash = hash;
-        rows->recent[slot].id = ++rows->last_id;
+    struct recent *slot = find_slot(rows, hash);
+    if (slot->hash != hash || slot->id == 0) {
+        *slot = (struct recent){hash, ++rows->last_id};
         insert(rows, signature, call, state);
     }
-    return rows->recent[slot].id;
+    return slot->id;
 }

@@ -45,44 +45,12 @@ sqlite3_stmt *sql_prepare(struct output *output, const char *text)
     return statement;
 }
 
-void sql_bind_number(sqlite3_stmt *statement, int position, int64_t number)
-{
-    if (number == SQL_NULL) {
-        sqlite.bind_null(statement, position);
-    } else {
-        sqlite.bind_int64(statement, position, number);
-    }
-}
-
-void sql_bind_text(sqlite3_stmt *statement, int position, const char *text)
-{
-    sqlite.bind_text(statement, position, text, -1, SQLITE_STATIC);
-}
-
 void sql_run(struct output *output, sqlite3_stmt *statement)
 {
     if (!output->failed && sqlite.step(statement) != SQLITE_DONE) {
         fail_in_sqlite(output);
     }
     sqlite.reset(statement);
-}
-
-void sql_insert(struct output *output, sqlite3_stmt *statement, const char *types, ...)
-{
-    if (output->failed) {
-        return;
-    }
-    va_list arguments;
-    va_start(arguments, types);
-    for (int i = 0; types[i] != '\0'; i++) {
-        if (types[i] == 'i') {
-            sql_bind_number(statement, i + 1, va_arg(arguments, int64_t));
-        } else {
-            sql_bind_text(statement, i + 1, va_arg(arguments, const char *));
-        }
-    }
-    va_end(arguments);
-    sql_run(output, statement);
 }
 
 void *sql_allocate(struct output *output, size_t count, size_t size)
@@ -96,18 +64,21 @@ void *sql_allocate(struct output *output, size_t count, size_t size)
     return memset(array, 0, bytes);
 }
 
+bool sql_resize(struct output *output, void *array_pointer, size_t bytes)
+{
+    void *array = NULL;
+    memcpy(&array, array_pointer, sizeof array);
+    array = output->failed ? NULL : sqlite.realloc64(array, bytes);
+    if (array == NULL) {
+        fail(output, "out of memory");
+        return false;
+    }
+    memcpy(array_pointer, &array, sizeof array);
+    return true;
+}
+
 bool sql_grow(struct output *output, void *array_pointer, size_t count, size_t size)
 {
     bool is_full = (count & (count - 1)) == 0; /* the capacity is a power of two */
-    if (is_full && !output->failed) {
-        void *array = NULL;
-        memcpy(&array, array_pointer, sizeof array);
-        array = sqlite.realloc64(array, (count == 0 ? 1 : 2 * count) * size);
-        if (array == NULL) {
-            fail(output, "out of memory");
-        } else {
-            memcpy(array_pointer, &array, sizeof array);
-        }
-    }
-    return !output->failed;
+    return is_full ? sql_resize(output, array_pointer, (count == 0 ? 1 : 2 * count) * size) : !output->failed;
 }

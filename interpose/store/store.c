@@ -2,6 +2,7 @@
 
 #include "include/schema.h"
 #include "interpose/store/fact_rows.h"
+#include "interpose/store/inserts.h"
 #include "interpose/store/watch_rows.h"
 
 #include <errno.h>
@@ -31,13 +32,34 @@ bool store_create_schema(sqlite3 *db, struct store_error *error)
     return !output.failed;
 }
 
-static void fill(struct output *output, const struct image *image, int64_t digest)
+static void make_rows(struct output *output, const struct image *image, int64_t digest)
 {
     struct reader reader;
     reader_open(&reader, image, output);
+    fact_rows_write(&reader);
     watch_rows_write(&reader);
-    fact_rows_write(&reader, call_rows_write(&reader), digest);
+    fact_rows_write_process(&reader, call_rows_write(&reader), digest);
     reader_close(&reader);
+}
+
+bool store_read_journal(const char *journal_path, enum store_extent extent, row_taker *take, void *taker,
+                        struct store_error *error)
+{
+    struct image image;
+    if (!sqlite_load(error) || !image_snapshot(journal_path, &image, error)) {
+        return false;
+    }
+    struct output output = {take, taker, .error = error, .is_outline = extent == STORE_OUTLINE};
+    make_rows(&output, &image, 0);
+    image_close(&image);
+    return !output.failed;
+}
+
+static void fill(struct output *output, const struct image *image, int64_t digest)
+{
+    inserts_begin(output);
+    make_rows(output, image, digest);
+    inserts_end(output);
 }
 
 bool store_load_journal(const char *journal_path, sqlite3 *db, enum store_extent extent,

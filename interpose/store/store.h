@@ -2,6 +2,8 @@
 #ifndef P2PTRACE_STORE_H
 #define P2PTRACE_STORE_H
 
+#include "interpose/store/rows.h"
+
 #include <sqlite3.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,7 +30,14 @@ enum store_extent {
 };
 
 /*
- * Fills that schema from a journal, whose process may still be running. The transaction is left open, so that
+ * The rows of a journal, whose process may still be running, with no database and a digest of 0. A row comes
+ * after those that it refers to, frames aside, and the process is the last.
+ */
+bool store_read_journal(const char *journal_path, enum store_extent extent, row_taker *take, void *taker,
+                        struct store_error *error);
+
+/*
+ * Fills that schema with them. The transaction is left open, so that
  * a rollback empties the tables for another journal.
  */
 bool store_load_journal(const char *journal_path, sqlite3 *db, enum store_extent extent,

@@ -19,8 +19,6 @@ static const char *const qualities[] = {[QUALITY_MISSING] = "missing",
 
 struct sample_rows {
     struct reader *reader;
-    sqlite3_stmt *insert;
-    sqlite3_stmt *insert_frame;
     int64_t last_id;
 };
 
@@ -53,20 +51,26 @@ static void write_sample(struct sample_rows *rows, const struct journal_sample *
     if (reader->output->is_outline) {
         return;
     }
-    if (rows->insert == NULL) {
-        rows->insert =
-            sql_prepare(reader->output, "INSERT INTO sample VALUES(1,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
-    }
     int64_t id = ++rows->last_id;
     int64_t stack = sample->frame_count == 0 ? SQL_NULL : FIRST_SAMPLE_STACK + id;
-    fact_rows_write_frames(reader, &rows->insert_frame, stack, sample->frames, sample->frame_count);
-    sql_insert(reader->output, rows->insert, "iittitttittiii", id, (int64_t)sample->thread,
-               texts[SAMPLE_NAME], reasons[sample->reason], image_time(reader->image, sample->time),
-               states[sample->state], texts[SAMPLE_SYSTEM_CALL], texts[SAMPLE_FILE], stack,
-               qualities[sample->quality], texts[SAMPLE_NOTE],
-               sample->signal == JOURNAL_NO_SIGNAL ? SQL_NULL : (int64_t)sample->signal,
-               sample->has_address ? (int64_t)sample->address : SQL_NULL,
-               sample->reason == SAMPLE_EXIT ? (int64_t)sample->exit_code : SQL_NULL);
+    fact_rows_write_frames(reader, stack, sample->frames, sample->frame_count);
+    const struct sample_cells row = {
+        .id = number_cell(id),
+        .thread = number_cell(sample->thread),
+        .name = text_cell(texts[SAMPLE_NAME]),
+        .reason = text_cell(reasons[sample->reason]),
+        .time_ns = number_cell(image_time(reader->image, sample->time)),
+        .state = text_cell(states[sample->state]),
+        .system_call = text_cell(texts[SAMPLE_SYSTEM_CALL]),
+        .file = text_cell(texts[SAMPLE_FILE]),
+        .stack = number_cell(stack),
+        .quality = text_cell(qualities[sample->quality]),
+        .note = text_cell(texts[SAMPLE_NOTE]),
+        .signal = number_cell(sample->signal == JOURNAL_NO_SIGNAL ? SQL_NULL : (int64_t)sample->signal),
+        .address = number_cell(sample->has_address ? (int64_t)sample->address : SQL_NULL),
+        .exit_code = number_cell(sample->reason == SAMPLE_EXIT ? (int64_t)sample->exit_code : SQL_NULL),
+    };
+    output_row(reader->output, TABLE_SAMPLE, &row);
 }
 
 /* Writes up to `most` samples that lie one after another, and returns their number. */
@@ -114,11 +118,13 @@ static void write_watch(const struct reader *reader)
     if (watch->progress == 0 || reader->output->is_outline) {
         return;
     }
-    sqlite3_stmt *insert = sql_prepare(reader->output, "INSERT INTO watch VALUES(1,?,?,?,?)");
-    sql_insert(reader->output, insert, "iiii", (int64_t)(watch->stall_ns & INT64_MAX),
-               image_time(image, watch->progress), image_time_or_null(image, watch->resumed),
-               image_duration(image, watch->longest_beat));
-    sqlite.finalize(insert);
+    const struct watch_cells row = {
+        .stall_ns = number_cell((int64_t)(watch->stall_ns & INT64_MAX)),
+        .progress_ns = number_cell(image_time(image, watch->progress)),
+        .resumed_ns = number_cell(image_time_or_null(image, watch->resumed)),
+        .longest_beat_ns = number_cell(image_duration(image, watch->longest_beat)),
+    };
+    output_row(reader->output, TABLE_WATCH, &row);
 }
 
 void watch_rows_write(struct reader *reader)
@@ -132,6 +138,4 @@ void watch_rows_write(struct reader *reader)
             write_run(&rows, first->endings[reason][0], JOURNAL_MAX_SAMPLE_WORDS, 1);
         }
     }
-    sqlite.finalize(rows.insert_frame);
-    sqlite.finalize(rows.insert);
 }

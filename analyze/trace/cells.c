@@ -1,0 +1,53 @@
+#include "analyze/trace/cells.h"
+
+#include "include/hash.h"
+
+sqlite3_stmt *cells_select(sqlite3 *db, enum row_table table, const char *more, const char *rest,
+                           GError **error)
+{
+    struct row_layout layout = row_layout_of(table);
+    g_autofree char *sql =
+        g_strconcat("SELECT ", layout.columns, more, " FROM ", layout.table, " ", rest, NULL);
+    sqlite3_stmt *query = NULL;
+    if (sqlite3_prepare_v2(db, sql, -1, &query, NULL) != SQLITE_OK) {
+        database_fail(db, error);
+    }
+    return query;
+}
+
+bool cells_next(sqlite3_stmt *query, union table_cells *row, GError **error)
+{
+    int status = sqlite3_step(query);
+    if (status != SQLITE_ROW) {
+        return status != SQLITE_DONE && !(error && *error) && database_fail(sqlite3_db_handle(query), error);
+    }
+    for (int i = 0, count = sqlite3_column_count(query); i < count; i++) {
+        sqlite3_value *value = sqlite3_column_value(query, i);
+        int type = sqlite3_value_type(value);
+        row->cells[i] = type == SQLITE_NULL ? (struct cell){CELL_NULL}
+                        : type == SQLITE_INTEGER || type == SQLITE_FLOAT
+                            ? (struct cell){CELL_NUMBER, .number = sqlite3_value_int64(value)}
+                            : text_cell((const char *)sqlite3_value_text(value));
+    }
+    return true;
+}
+
+const char *cell_name(struct cell cell)
+{
+    /* GLib's table has one lock for all threads. */
+    static _Thread_local const char *recent[1024];
+    if (cell.type != CELL_TEXT) {
+        return NULL;
+    }
+    const char **slot = &recent[hash_bytes(HASH_SEED, cell.text, strlen(cell.text)) % G_N_ELEMENTS(recent)];
+    if (!*slot || strcmp(*slot, cell.text) != 0) {
+        *slot = g_intern_string(cell.text);
+    }
+    return *slot;
+}
+
+const char *cell_name_or(struct cell cell, const char *fallback)
+{
+    const char *name = cell_name(cell);
+    return name ? name : fallback;
+}
