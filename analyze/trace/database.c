@@ -1,13 +1,18 @@
 #include "analyze/trace/database.h"
 
 #include "analyze/base/text.h"
+#include "analyze/trace/salvage.h"
 #include "include/schema.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum {
-    LONGEST_VALUE = 16 << 20
+    LONGEST_VALUE = 16 << 20,
+    LONGEST_STATEMENT = 1 << 16,
+    MOST_STEPS_UNCHECKED = 1 << 18, /* of SQLite's machine, for one statement */
+    MOST_COMPRESSION = 64,          /* by a file system; a file that takes up still less is mostly holes */
 };
 
 bool database_fail(sqlite3 *db, GError **error)
@@ -45,15 +50,23 @@ bool database_is_merged(sqlite3 *db)
     return found != 0;
 }
 
+static int interrupt(void *unused __attribute__((unused)))
+{
+    return 1;
+}
+
 /* A view or a virtual table under the name of one of our tables could run a query that never ends. */
 static void distrust(sqlite3 *db)
 {
-    sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_drop_modules(db, NULL);
     sqlite3_limit(db, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
+    sqlite3_limit(db, SQLITE_LIMIT_SQL_LENGTH, LONGEST_STATEMENT);
+    sqlite3_progress_handler(db, MOST_STEPS_UNCHECKED, interrupt, NULL);
+    /* Nothing is written. This is what has SQLite open a file that is shorter than its header says. */
+    sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     sqlite3_exec(db, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
 }
 
@@ -128,24 +141,86 @@ static bool load_journal(const char *path, enum store_extent extent, sqlite3 **d
            (store_load_journal(path, *db, extent, &cause) || set_error(error, "%s", cause.text));
 }
 
-static bool check_regular_file(const char *path, GError **error)
+static void check_definition(sqlite3_stmt *row, void *is_ours)
 {
-    struct stat status;
-    if (stat(path, &status) != 0) {
+    static const char ours[] = SCHEMA_TABLES SCHEMA_WATCH_TABLES(TABLE);
+    const char *sql = (const char *)sqlite3_column_text(row, 0);
+    const char *found = sql && g_str_has_prefix(sql, "CREATE TABLE ") ? strstr(ours, sql) : NULL;
+    *(bool *)is_ours &= found ? found[strlen(sql)] == ';' : sql && g_str_has_prefix(sql, "CREATE VIEW ");
+}
+
+/* Anything else in it, such as an index or a generated column, would take part in our queries. */
+static bool has_our_schema(sqlite3 *db)
+{
+    bool is_ours = true;
+    return database_each_row(db, "SELECT sql FROM sqlite_master", 0, check_definition, &is_ours, NULL) &&
+           is_ours;
+}
+
+static void read_verdict(sqlite3_stmt *row, void *is_sound)
+{
+    *(bool *)is_sound = g_strcmp0((const char *)sqlite3_column_text(row, 0), "ok") == 0;
+}
+
+/* This also proves that no page is reached twice, so that the file's size bounds what it yields. */
+static bool has_sound_pages(sqlite3 *db)
+{
+    bool is_sound = false;
+    return database_each_row(db, "PRAGMA quick_check(1)", 0, read_verdict, &is_sound, NULL) && is_sound;
+}
+
+/* SQLite fills up a last page with zeros, and says nothing. */
+static bool ends_within_a_page(sqlite3 *db, const struct stat *status)
+{
+    int64_t page_bytes = 0;
+    database_each_row(db, "PRAGMA page_size", 0, read_number, &page_bytes, NULL);
+    return page_bytes <= 0 || status->st_size % page_bytes != 0;
+}
+
+/* An outline reads too little to be worth a check of every page, and is kept to a few steps instead. */
+static bool load_database(const char *path, const struct stat *status, enum store_extent extent, sqlite3 **db,
+                          GError **error)
+{
+    g_autoptr(sqlite3) source = NULL;
+    if (!open_file(path, &source, error)) {
+        return false;
+    }
+    bool is_ours = has_our_schema(source);
+    bool is_damaged = ends_within_a_page(source, status);
+    if (extent == STORE_WHOLE || !is_ours || is_damaged) {
+        sqlite3_progress_handler(source, 0, NULL, NULL);
+        is_damaged = is_damaged || (is_ours && !has_sound_pages(source));
+    }
+    if (is_ours && !is_damaged) {
+        *db = g_steal_pointer(&source);
+        return true;
+    }
+    if (!open_temporary(db, error)) {
+        return false;
+    }
+    int64_t bytes = MIN(status->st_size, status->st_blocks * S_BLKSIZE * MOST_COMPRESSION + LONGEST_VALUE);
+    return salvage_copy(&(struct salvage){source, *db, bytes, is_damaged}, error);
+}
+
+static bool check_regular_file(const char *path, struct stat *status, GError **error)
+{
+    if (stat(path, status) != 0) {
         return set_error(error, "%s", g_strerror(errno));
     }
-    if (!S_ISREG(status.st_mode)) {
+    if (!S_ISREG(status->st_mode)) {
         return set_error(error, "not a regular file");
     }
-    return status.st_size > 0 || set_error(error, "the file is empty");
+    return status->st_size > 0 || set_error(error, "the file is empty");
 }
 
 sqlite3 *database_open(const char *path, enum store_extent extent, GError **error)
 {
     g_autoptr(sqlite3) db = NULL;
+    struct stat status;
     bool is_journal = g_str_has_suffix(path, STORE_JOURNAL_SUFFIX);
-    if (!check_regular_file(path, error) ||
-        !(is_journal ? load_journal(path, extent, &db, error) : open_file(path, &db, error))) {
+    if (!check_regular_file(path, &status, error) ||
+        !(is_journal ? load_journal(path, extent, &db, error)
+                     : load_database(path, &status, extent, &db, error))) {
         return NULL;
     }
     return g_steal_pointer(&db);
@@ -153,8 +228,8 @@ sqlite3 *database_open(const char *path, enum store_extent extent, GError **erro
 
 void database_close(sqlite3 *db)
 {
-    bool holds_journal = !sqlite3_get_autocommit(db);
-    if (holds_journal && sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) == SQLITE_OK) {
+    bool is_temporary = !sqlite3_get_autocommit(db);
+    if (is_temporary && sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) == SQLITE_OK) {
         g_async_queue_push(spares(), db);
     } else {
         sqlite3_close(db);

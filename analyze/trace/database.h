@@ -19,7 +19,10 @@ enum {
 #define PROPERTY_MERGED "merged.version"
 #define PROPERTY_MISSING "merged.missing."
 
-/* Opens a database read-only, or loads a journal into a temporary one. Errors leave out the path. */
+/*
+ * Opens a database read-only. A journal, or what is left of a damaged database, is loaded into a temporary
+ * one. An outline is fit only for a few short queries. Errors leave out the path.
+ */
 sqlite3 *database_open(const char *path, enum store_extent extent, GError **error);
 
 /* Like sqlite3_close, but keeps a temporary database for the next journal. */

@@ -5,7 +5,30 @@
 
 #include <string.h>
 
-bool trace_file_open(struct trace_file *file, const char *path, enum store_extent extent, GError **error)
+static bool check_limit(const char *what, int number, int least, GError **error)
+{
+    return (number >= least && number <= MOST_RANKS) ||
+           set_error(error, "damaged: its %s is %d, and the limits are %d and %d", what, number, least,
+                     MOST_RANKS);
+}
+
+/* Ranks are counted through and listed, so a wild one would cost time and memory everywhere. */
+static bool check_limits(const GArray *processes, GError **error)
+{
+    for (guint i = 0; i < processes->len; i++) {
+        const struct process *process = &g_array_index(processes, struct process, i);
+        if (!check_limit("rank", process->rank, 0, error) ||
+            !check_limit("world size", process->world_size, 0, error) ||
+            !check_limit("launcher's rank", process->launcher_rank, -1, error) ||
+            !check_limit("launcher's size", process->launcher_size, 0, error) ||
+            !check_limit("local rank", process->local_rank, -1, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool open_exactly(struct trace_file *file, const char *path, enum store_extent extent, GError **error)
 {
     g_autofree char *spool =
         g_str_has_suffix(path, STORE_JOURNAL_SUFFIX) ? folder_describe_absent_spool(path) : NULL;
@@ -14,7 +37,7 @@ bool trace_file_open(struct trace_file *file, const char *path, enum store_exten
     }
     file->db = database_open(path, extent, error);
     file->processes = file->db ? processes_read(file->db, path, error) : NULL;
-    if (!file->processes) {
+    if (!file->processes || !check_limits(file->processes, error)) {
         trace_file_close(file);
     }
     return file->db != NULL;
@@ -25,13 +48,65 @@ bool trace_file_is_superseded(const char *path)
     return g_str_has_suffix(path, STORE_JOURNAL_SUFFIX) && !g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+/* The other file of the same process, if there is one. */
+static char *find_twin(const char *path)
+{
+    bool is_journal = g_str_has_suffix(path, STORE_JOURNAL_SUFFIX);
+    if (!is_journal && !g_str_has_suffix(path, STORE_DATABASE_SUFFIX)) {
+        return NULL;
+    }
+    g_autofree char *twin = g_strdup_printf("%.*s%s", (int)(strrchr(path, '.') - path), path,
+                                            is_journal ? STORE_DATABASE_SUFFIX : STORE_JOURNAL_SUFFIX);
+    return g_file_test(twin, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&twin) : NULL;
+}
+
+static void prefer_whole_journal(struct trace_file *file, const char *database, enum store_extent extent)
+{
+    g_autofree char *path = find_twin(database);
+    struct trace_file journal = {0};
+    if (path && open_exactly(&journal, path, extent, NULL) && !trace_file_first(&journal)->damaged_records) {
+        trace_file_close(file);
+        *file = journal;
+    } else {
+        trace_file_close(&journal);
+    }
+}
+
+static bool open_database(struct trace_file *file, const char *path, enum store_extent extent, GError **error)
+{
+    /* Only the whole is checked for damage, and salvaged. */
+    if (!(extent == STORE_OUTLINE && open_exactly(file, path, extent, NULL)) &&
+        !open_exactly(file, path, STORE_WHOLE, error)) {
+        return false;
+    }
+    if (file->processes->len == 1 && trace_file_first(file)->damaged_records) {
+        prefer_whole_journal(file, path, extent);
+    }
+    return true;
+}
+
+/* At any moment its process may exit, or a recovery end, and leave a database in its place. */
+static bool open_journal(struct trace_file *file, const char *path, enum store_extent extent, GError **error)
+{
+    if (open_exactly(file, path, extent, error)) {
+        return true;
+    }
+    g_autofree char *database = trace_file_is_superseded(path) ? find_twin(path) : NULL;
+    if (database) {
+        g_clear_error(error);
+    }
+    return database && open_database(file, database, extent, error);
+}
+
+bool trace_file_open(struct trace_file *file, const char *path, enum store_extent extent, GError **error)
+{
+    return (g_str_has_suffix(path, STORE_JOURNAL_SUFFIX) ? open_journal : open_database)(file, path, extent,
+                                                                                         error);
+}
+
 bool trace_file_reopen(struct trace_file *file, const char *path, GError **error)
 {
-    g_autofree char *current =
-        trace_file_is_superseded(path)
-            ? g_strdup_printf("%.*s" STORE_DATABASE_SUFFIX, (int)(strrchr(path, '.') - path), path)
-            : g_strdup(path);
-    return trace_file_open(file, current, STORE_WHOLE, error);
+    return trace_file_open(file, path, STORE_WHOLE, error);
 }
 
 void trace_file_close(struct trace_file *file)

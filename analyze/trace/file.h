@@ -4,16 +4,23 @@
 
 #include "analyze/trace/process.h"
 
+enum {
+    MOST_RANKS = 1 << 22
+};
+
 /* Zeroed while it is closed. */
 struct trace_file {
     sqlite3 *db;
     GArray *processes; /* never empty */
 };
 
-/* Errors leave out the path. */
+/*
+ * The process's other file stands in for a journal that is gone, or a database that is damaged. Errors leave
+ * out the path.
+ */
 bool trace_file_open(struct trace_file *file, const char *path, enum store_extent extent, GError **error);
 
-/* The same for a file that was listed earlier, and whose process may have exited since. */
+/* The whole of a file that was listed earlier. */
 bool trace_file_reopen(struct trace_file *file, const char *path, GError **error);
 
 void trace_file_close(struct trace_file *file);

@@ -26,6 +26,20 @@ const char *trace_add_unreadable(struct trace *trace, const char *path, const ch
     return sentence;
 }
 
+void trace_note_damage(struct trace *trace, const struct process *process)
+{
+    if (!process->damaged_records) {
+        return;
+    }
+    /* By the process and not by its file, so that a merged trace does not say it twice. */
+    g_autofree char *sentence = g_strdup_printf("the trace of rank %d (pid %" G_GINT64_FORMAT
+                                                " on %s) is damaged; what is left of it was read",
+                                                process->rank, process->pid, process->host);
+    if (!g_ptr_array_find_with_equal_func(trace->missing, sentence, g_str_equal, NULL)) {
+        g_ptr_array_add(trace->missing, g_steal_pointer(&sentence));
+    }
+}
+
 const char *trace_job_label(const struct trace *trace, const struct process *process)
 {
     return trace->several_jobs ? process->job : NULL;

@@ -31,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_handle, trace_close);
 /* Adds to trace.missing, and returns the sentence. */
 const char *trace_add_unreadable(struct trace *trace, const char *path, const char *reason);
 
+/* Adds to trace.missing, once, if the process's file is damaged. */
+void trace_note_damage(struct trace *trace, const struct process *process);
+
 /* The index past the last process of the job that the process at `first` belongs to. */
 guint trace_job_end(const struct trace *trace, guint first);
 

@@ -11,10 +11,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A running process may have added this many blocks of facts by the time that its calls have been copied. */
 enum {
-    SPARE_BLOCKS = 64
+    /* A running process may have added this many blocks of facts by the time that its calls have been copied.
+     */
+    SPARE_BLOCKS = 64,
+    /* Twice what a journal ever has in reserve. */
+    MOST_BLANK_BLOCKS = 4096,
 };
+
+/* Holes cost nothing to make, so without a limit a small file could ask for terabytes of memory. */
+static size_t count_blocks(int file, size_t in_file)
+{
+    if (in_file <= MOST_BLANK_BLOCKS) {
+        return in_file;
+    }
+    size_t count = 1;
+    for (size_t blank = 0; count < in_file && blank < MOST_BLANK_BLOCKS; count++) {
+        uint64_t serial = 0;
+        blank +=
+            pread(file, &serial, sizeof serial, (off_t)(count * JOURNAL_BLOCK_BYTES)) <= 0 || serial == 0;
+    }
+    return count;
+}
 
 static bool check_header(int file, struct image *image, struct store_error *error)
 {
@@ -39,13 +57,15 @@ static bool check_header(int file, struct image *image, struct store_error *erro
     return true;
 }
 
-static int open_journal(const char *path, struct image *image, struct store_error *error)
+/* A link may lead anywhere, and merely opening a device can act on it. */
+static int open_checked(const char *path, struct image *image, struct store_error *error)
 {
-    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
-    char original[PATH_MAX + sizeof STORE_ORIGINAL_SUFFIX];
-    snprintf(original, sizeof original, "%s" STORE_ORIGINAL_SUFFIX, path);
-    int file = open(original, flags);
-    file = file >= 0 ? file : open(path, flags);
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        store_fail(error, "not a regular file");
+        return -1;
+    }
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file < 0) {
         store_fail(error, "%s", strerror(errno));
     } else if (!check_header(file, image, error)) {
@@ -53,6 +73,14 @@ static int open_journal(const char *path, struct image *image, struct store_erro
         file = -1;
     }
     return file;
+}
+
+static int open_journal(const char *path, struct image *image, struct store_error *error)
+{
+    char original[PATH_MAX + sizeof STORE_ORIGINAL_SUFFIX];
+    snprintf(original, sizeof original, "%s" STORE_ORIGINAL_SUFFIX, path);
+    int file = open_checked(original, image, error);
+    return file >= 0 ? file : open_checked(path, image, error);
 }
 
 /*
@@ -139,6 +167,7 @@ static bool load(const char *path, bool copies, struct image *image, struct stor
     if (file < 0) {
         return false;
     }
+    image->block_count = count_blocks(file, image->block_count);
     size_t count = image->block_count + (copies ? SPARE_BLOCKS : 0);
     image->mapped_bytes = count * JOURNAL_BLOCK_BYTES;
     struct journal_block *blocks = copies ? mmap(NULL, image->mapped_bytes, PROT_READ | PROT_WRITE,

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+/* Of one type, to damage. Tables are indexed by id, so this bounds what one wild id can cost. */
+enum {
+    MOST_LOST_FACTS = 1 << 14
+};
+
 static const size_t fixed_bytes[FACT_TYPES] = {
     [FACT_TEXT] = sizeof(struct journal_text) + 1,
     [FACT_PROPERTY] = sizeof(struct journal_property),
@@ -35,12 +40,10 @@ static bool is_sound(const struct journal_fact *fact)
     }
 }
 
-/* Returns the number of damaged records. */
+/* Returns the number of damaged records, with those that the visitor refuses. */
 static int64_t visit_facts(struct reader *reader,
-                           void (*visit)(struct reader *reader, const struct journal_fact *fact))
+                           bool (*visit)(struct reader *reader, const struct journal_fact *fact))
 {
-    /* Ids count up from 1, so none can exceed the number of records that the file has room for. */
-    const size_t highest_id = reader->image->block_count * JOURNAL_BLOCK_WORDS / 2;
     int64_t damaged = 0;
     for (size_t i = 1; i < reader->image->block_count; i++) {
         const struct journal_block *block = &reader->image->blocks[i];
@@ -53,34 +56,43 @@ static int64_t visit_facts(struct reader *reader,
                 damaged++;
                 break;
             }
-            if (is_sound(fact) && fact->id <= highest_id) {
-                visit(reader, fact);
-            } else {
-                damaged++;
-            }
+            damaged += !is_sound(fact) || !visit(reader, fact);
             word += fact->words;
         }
     }
     return damaged;
 }
 
-static void note_id(struct reader *reader, const struct journal_fact *fact)
+static bool count_fact(struct reader *reader, const struct journal_fact *fact)
 {
+    reader->facts[fact->type].count++;
+    return true;
+}
+
+static bool note_id(struct reader *reader, const struct journal_fact *fact)
+{
+    if (fact->id > reader->facts[fact->type].count + MOST_LOST_FACTS) {
+        return false;
+    }
     if (fact->id >= reader->facts[fact->type].end) {
         reader->facts[fact->type].end = fact->id + 1;
     }
+    return true;
 }
 
-static void index_fact(struct reader *reader, const struct journal_fact *fact)
+static bool index_fact(struct reader *reader, const struct journal_fact *fact)
 {
-    if (fact->id < reader->facts[fact->type].end) {
+    bool has_room = fact->id < reader->facts[fact->type].end;
+    if (has_room) {
         reader->facts[fact->type].by_id[fact->id] = fact;
     }
+    return has_room;
 }
 
 void reader_open(struct reader *reader, const struct image *image, struct output *output)
 {
     *reader = (struct reader){.image = image, .output = output};
+    visit_facts(reader, count_fact);
     reader->damaged =
         visit_facts(reader, note_id) + (image->is_cut_short || image->block_count < image->blocks_in_use);
     for (size_t type = 0; type < FACT_TYPES; type++) {

@@ -10,6 +10,7 @@ struct reader {
     struct output *output;
     struct {
         const struct journal_fact **by_id;
+        uint32_t count;
         uint32_t end; /* one more than the highest id */
     } facts[FACT_TYPES];
     int64_t damaged; /* records and blocks passed over */
