@@ -101,16 +101,16 @@ static void read_modules(struct facts *facts, const struct reader *reader)
     }
 }
 
-static void read_arguments(sqlite3_stmt *row, void *facts)
+static void read_arguments(struct facts *facts, const struct process *process)
 {
-    json_t *command = json_loads(column_name_or(row, 0, "[]"), 0, NULL);
+    json_t *command = json_loads(process->command, 0, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 1; i < json_array_size(command); i++) {
         const char *argument = json_string_value(json_array_get(command, i));
         g_string_append_printf(text, "%s%s", i > 1 ? " " : "", argument ? argument : "?");
     }
     json_decref(command);
-    set(((struct facts *)facts)->values[TOPIC_PROGRAM], "arguments", text->len ? text->str : NULL);
+    set(facts->values[TOPIC_PROGRAM], "arguments", text->len ? text->str : NULL);
 }
 
 static void read_variable(void *name, void *value, void *facts)
@@ -140,8 +140,7 @@ static void read_visible_gpus(struct facts *facts, const struct reader *reader)
 void facts_read(struct facts *facts, struct reader *reader)
 {
     read_modules(facts, reader);
-    database_each_row(reader->db, "SELECT command FROM process WHERE id = ?1", reader->process->id,
-                      read_arguments, facts, &reader->error);
+    read_arguments(facts, reader->process);
     if (reader->process->world_size) {
         g_autofree char *size = g_strdup_printf("%d", reader->process->world_size);
         set(facts->values[TOPIC_PROGRAM], "world size", size);

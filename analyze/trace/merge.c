@@ -248,7 +248,7 @@ bool trace_merge(struct trace *trace, sqlite3 *target, GError **error)
     struct merger merger = {.target = target, .next_call = 1};
     execute_sql(&merger, "BEGIN");
     for (guint i = 0; i < trace->processes->len && !merger.error; i++) {
-        reader_visit(trace, &g_array_index(trace->processes, struct process, i), merge_process, &merger);
+        reader_visit_database(trace, &g_array_index(trace->processes, struct process, i), merge_process, &merger);
     }
     if (merger.process == 0 && !merger.error) {
         set_error(&merger.error, "%s", (const char *)trace->missing->pdata[trace->missing->len - 1]);
