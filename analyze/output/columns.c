@@ -91,6 +91,10 @@ void columns_print_across(const struct columns *columns, enum tone tone, int ind
     va_start(arguments, format);
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    if (columns->layout) {
+        columns->layout->across(columns->medium, tone, indent, raw);
+        return;
+    }
     g_autofree char *text = text_escape(raw);
     int margin = indent;
     for (const char *rest = text; *rest; margin = indent + MARGIN) {
@@ -102,6 +106,10 @@ void columns_print_across(const struct columns *columns, enum tone tone, int ind
 
 void columns_print(const struct columns *columns, struct cells cells)
 {
+    if (columns->layout) {
+        columns->layout->cells(columns->medium, &cells);
+        return;
+    }
     g_autofree char *label = text_escape(cells.label ? cells.label : "");
     g_autofree char *left = text_escape(cells.left ? cells.left : "");
     g_autofree char *right = text_escape(cells.right ? cells.right : "");

@@ -12,10 +12,20 @@ enum tone {
     TONE_CONTRAST, /* red on the left, and green on the right */
 };
 
+struct cells;
+
+/* Sets the texts in another medium than a terminal. They are not yet escaped, and none is cut short. */
+struct layout {
+    void (*across)(void *medium, enum tone tone, int indent, const char *text);
+    void (*cells)(void *medium, const struct cells *cells);
+};
+
 struct columns {
     FILE *out;
     int width;
     bool has_colour;
+    const struct layout *layout; /* null for a terminal */
+    void *medium;
 };
 
 /* Goes by COLUMNS, NO_COLOR and TERM, and by whether the stream is a terminal. */

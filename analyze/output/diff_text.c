@@ -139,9 +139,9 @@ static void print_caveats(const struct columns *columns, const struct diff *diff
     print_rest(columns, diff->caveats, shown, "limits");
 }
 
-static void print_verdict(const struct columns *columns, const struct diff *diff)
+char *diff_describe_verdict(const struct diff *diff)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
     if (diff->differences) {
         g_string_printf(text, "Different: %" PRId64 " difference%s in ", diff->differences,
                         plural(diff->differences));
@@ -160,23 +160,29 @@ static void print_verdict(const struct columns *columns, const struct diff *diff
         g_autofree char *who = ranks_describe(&diff->agreeing);
         g_string_append_printf(text, "; none on %s", who);
     }
-    columns_print_across(columns, TONE_HEADING, 0, "%s.", text->str);
+    return g_string_free(text, FALSE);
+}
+
+void diff_print_differences(const struct columns *columns, const struct diff *diff)
+{
+    print_run(columns, diff, SIDE_A);
+    print_run(columns, diff, SIDE_B);
+    fputc('\n', columns->out);
+    diff_print_setup(columns, diff);
+    guint told = room_for(diff, diff->stories, STORIES_TOLD);
+    for (guint i = 0; i < told; i++) {
+        print_story(columns, diff, diff->stories->pdata[i]);
+    }
+    print_rest(columns, diff->stories, told, "groups of ranks");
+    fputc('\n', columns->out);
+    print_uncounted(columns, diff);
+    print_caveats(columns, diff);
 }
 
 void diff_print_text(FILE *out, const struct diff *diff)
 {
     struct columns columns = columns_for(out);
-    print_run(&columns, diff, SIDE_A);
-    print_run(&columns, diff, SIDE_B);
-    fputc('\n', out);
-    diff_print_setup(&columns, diff);
-    guint told = room_for(diff, diff->stories, STORIES_TOLD);
-    for (guint i = 0; i < told; i++) {
-        print_story(&columns, diff, diff->stories->pdata[i]);
-    }
-    print_rest(&columns, diff->stories, told, "groups of ranks");
-    fputc('\n', out);
-    print_uncounted(&columns, diff);
-    print_caveats(&columns, diff);
-    print_verdict(&columns, diff);
+    g_autofree char *verdict = diff_describe_verdict(diff);
+    diff_print_differences(&columns, diff);
+    columns_print_across(&columns, TONE_HEADING, 0, "%s.", verdict);
 }

@@ -53,33 +53,50 @@ static char *name_inner_functions(const struct sighting *sighting)
     return g_string_free(list, FALSE);
 }
 
+char *group_describe_call(const struct group *group)
+{
+    const struct activity *activity = group->first;
+    const struct quote *call = &activity->call;
+    if (activity_waits(activity) || activity->ended_inside) {
+        return group->size > 1 ? g_strdup_printf("rank %d: %s", call->rank, call->text)
+                               : g_strdup(call->text);
+    }
+    g_autofree char *position = frame_position(&call->place.frame);
+    return call->name && activity_place(activity) != &call->place
+               ? g_strdup_printf("its last call was %s, at %s", call->name, position)
+               : NULL;
+}
+
+char *group_describe_sighting(const struct group *group)
+{
+    const struct sighting *sighting = activity_sighting(group->first);
+    g_autofree char *seen = sighting_describe(sighting);
+    g_autofree char *functions = name_inner_functions(sighting);
+    return seen || *functions
+               ? g_strconcat(seen ? seen : "in", *functions ? (seen ? ": " : " ") : "", functions, NULL)
+               : NULL;
+}
+
 static void print_details(FILE *out, const struct group *group, bool everything)
 {
     const struct activity *activity = group->first;
     const struct sighting *sighting = activity_sighting(activity);
     const struct place *place = activity_place(activity);
-    bool at_call = place == &activity->call.place;
-    bool in_call = activity_waits(activity) || activity->ended_inside;
     g_autofree char *note = place_note(place);
-    g_autofree char *seen = sighting_describe(sighting);
-    g_autofree char *functions = name_inner_functions(sighting);
+    g_autofree char *call = group_describe_call(group);
+    g_autofree char *seen = group_describe_sighting(group);
     if (note) {
         print_line(out, "    (%s)", note);
     }
     if (!everything) {
-        print_callers(out, at_call ? activity->frames : sighting->frames, &place->frame);
+        print_callers(out, place == &activity->call.place ? activity->frames : sighting->frames,
+                      &place->frame);
     }
-    g_autofree char *whose =
-        group->size > 1 ? g_strdup_printf("rank %d: ", activity->call.rank) : g_strdup("");
-    g_autofree char *position = frame_position(&activity->call.place.frame);
-    if (in_call) {
-        print_wrapped(out, 8, "    %s%s", whose, activity->call.text);
-    } else if (activity->call.name && !at_call) {
-        print_wrapped(out, 8, "    its last call was %s, at %s", activity->call.name, position);
+    if (call) {
+        print_wrapped(out, 8, "    %s", call);
     }
-    if (seen || *functions) {
-        print_wrapped(out, 8, "    %s%s%s", seen ? seen : "in", *functions ? (seen ? ": " : " ") : "",
-                      functions);
+    if (seen) {
+        print_wrapped(out, 8, "    %s", seen);
     }
     if (everything) {
         print_frames(out, "call", activity->frames);
@@ -87,23 +104,34 @@ static void print_details(FILE *out, const struct group *group, bool everything)
     }
 }
 
-static void print_group(FILE *out, const struct group *group, bool in_full, bool everything)
+char *group_describe_who(const struct group *group)
+{
+    const struct activity *activity = group->first;
+    g_autofree char *who = ranks_describe(&group->ranks);
+    if (activity->thread == activity->party->process.pid) {
+        return g_steal_pointer(&who);
+    }
+    return group->size > 1 ? g_strdup_printf("%s (not the main thread)", who)
+                           : g_strdup_printf("%s (thread %" G_GINT64_FORMAT ")", who, activity->thread);
+}
+
+char *group_describe_where(const struct group *group)
 {
     const struct activity *activity = group->first;
     const struct place *place = activity_place(activity);
-    g_autofree char *who = ranks_describe(&group->ranks);
-    g_autofree char *what = group_describe(group);
     g_autofree char *where = frame_describe(&place->frame);
-    g_autofree char *thread = activity->thread == activity->party->process.pid ? g_strdup("")
-                              : group->size > 1
-                                  ? g_strdup(" (not the main thread)")
-                                  : g_strdup_printf(" (thread %" G_GINT64_FORMAT ")", activity->thread);
-    print_wrapped(out, 8, "%s %s%s: %s", activity->party->culprit ? "*" : " ", who, thread, what);
-    if (place == &activity->call.place && !activity_waits(activity) && !activity->ended_inside) {
-        print_line(out, "    after %s at %s", activity->call.name, where);
-    } else {
-        print_line(out, "    at %s", where);
-    }
+    return place == &activity->call.place && !activity_waits(activity) && !activity->ended_inside
+               ? g_strdup_printf("after %s at %s", activity->call.name, where)
+               : g_strdup_printf("at %s", where);
+}
+
+static void print_group(FILE *out, const struct group *group, bool in_full, bool everything)
+{
+    g_autofree char *who = group_describe_who(group);
+    g_autofree char *what = group_describe(group);
+    g_autofree char *where = group_describe_where(group);
+    print_wrapped(out, 8, "%s %s: %s", group->first->party->culprit ? "*" : " ", who, what);
+    print_line(out, "    %s", where);
     if (in_full) {
         print_details(out, group, everything);
     }
@@ -120,11 +148,17 @@ static void print_note(FILE *out, const struct note *note)
     print_wrapped(out, 8, "    %s", note->quote.text);
 }
 
+char *hang_describe_verdict(const struct hang *hang)
+{
+    return g_strdup_printf("%s: %s%s%s%s", hang_verdict_name(hang->verdict), hang->summary,
+                           hang->job ? ", in job " : "", hang->job ? hang->job : "",
+                           hang->running && hang->verdict != HANG_NONE ? " (still running)" : "");
+}
+
 void hang_print_text(FILE *out, const struct hang *hang, bool everything)
 {
-    print_wrapped(out, 2, "%s: %s%s%s%s", hang_verdict_name(hang->verdict), hang->summary,
-                  hang->job ? ", in job " : "", hang->job ? hang->job : "",
-                  hang->running && hang->verdict != HANG_NONE ? " (still running)" : "");
+    g_autofree char *verdict = hang_describe_verdict(hang);
+    print_wrapped(out, 2, "%s", verdict);
     guint count = everything ? hang->groups->len : MIN(hang->groups->len, GROUPS_LISTED);
     for (guint i = 0; i < count; i++) {
         fputs(i == 0 ? "\n" : "", out);

@@ -33,7 +33,7 @@ static void print_rest(const struct printer *printer, const GPtrArray *list, gui
     }
 }
 
-static char *describe_who(const struct entry *entry)
+char *entry_describe_who(const struct entry *entry)
 {
     g_autofree char *ranks = ranks_describe(&entry->ranks);
     return g_strconcat(ranks, entry->job ? " of job " : NULL, entry->job, NULL);
@@ -88,19 +88,23 @@ static void print_others(const struct printer *printer, const GPtrArray *others)
     }
 }
 
+char *finding_describe_extent(const struct finding *finding)
+{
+    return finding->entry.count > 1
+               ? g_strdup_printf(" (%" PRId64 " calls; the evidence is from rank %d's first)",
+                                 finding->entry.count, finding->evidence_rank)
+               : g_strdup("");
+}
+
 static void print_finding(const struct printer *printer, const struct finding *finding, bool in_full)
 {
     FILE *out = printer->out;
     const struct entry *entry = &finding->entry;
-    g_autofree char *who = describe_who(entry);
+    g_autofree char *who = entry_describe_who(entry);
     g_autofree char *where = frame_describe(&entry->place.frame);
-    g_autoptr(GString) extent = g_string_new(NULL);
-    if (entry->count > 1) {
-        g_string_printf(extent, " (%" PRId64 " calls; the evidence is from rank %d's first)", entry->count,
-                        finding->evidence_rank);
-    }
+    g_autofree char *extent = finding_describe_extent(finding);
     print_line(out, "%s[%s]: %s", severity_name(finding->severity), finding->rule, entry->message);
-    print_line(out, "  %s at %s%s", who, where, in_full ? extent->str : "");
+    print_line(out, "  %s at %s%s", who, where, in_full ? extent : "");
     if (!in_full) {
         return;
     }
@@ -131,7 +135,7 @@ static void print_stop(const struct printer *printer, const void *item)
 {
     FILE *out = printer->out;
     const struct stop *stop = item;
-    g_autofree char *who = describe_who(&stop->entry);
+    g_autofree char *who = entry_describe_who(&stop->entry);
     print_line(out, "  %s: %s", who, stop->entry.message);
     if (stop->call) {
         g_autofree char *where = frame_describe(&stop->entry.place.frame);
@@ -140,17 +144,17 @@ static void print_stop(const struct printer *printer, const void *item)
     }
 }
 
-static GString *describe_rules(const struct printer *printer, const GPtrArray *rules)
+static GString *describe_rules(const GPtrArray *rules, const struct policy *policy, bool everything)
 {
     if (!all_rules[rules->len]) {
         return g_string_new("every rule");
     }
-    GHashTable *chosen = printer->policy->rules;
+    GHashTable *chosen = policy->rules;
     if (chosen && rules->len == g_hash_table_size(chosen) && rules->len > RULES_LISTED) {
         return g_string_new("every chosen rule");
     }
     GString *text = g_string_new(NULL);
-    if (rules->len > RULES_LISTED && !printer->everything) {
+    if (rules->len > RULES_LISTED && !everything) {
         g_string_printf(text, "%u rules (see --all)", rules->len);
         return text;
     }
@@ -160,19 +164,25 @@ static GString *describe_rules(const struct printer *printer, const GPtrArray *r
     return text;
 }
 
-static void print_omission(const struct printer *printer, const void *item)
+char *omission_describe(const struct omission *omission, const struct policy *policy, bool everything)
 {
-    const struct omission *omission = item;
-    g_autoptr(GString) line = describe_rules(printer, omission->rules);
+    GString *line = describe_rules(omission->rules, policy, everything);
     if (ranks_range_count(&omission->entry.ranks) > 0) {
-        g_autofree char *who = describe_who(&omission->entry);
+        g_autofree char *who = entry_describe_who(&omission->entry);
         g_string_append_printf(line, ", on %s", who);
     }
     g_string_append(line, ": ");
     if (omission->entry.count) {
         g_string_append_printf(line, "%" PRId64 " ", omission->entry.count);
     }
-    print_wrapped(printer->out, 4, "  %s%s", line->str, omission->entry.message);
+    g_string_append(line, omission->entry.message);
+    return g_string_free(line, FALSE);
+}
+
+static void print_omission(const struct printer *printer, const void *item)
+{
+    g_autofree char *text = omission_describe(item, printer->policy, printer->everything);
+    print_wrapped(printer->out, 4, "  %s", text);
 }
 
 static void print_suppression(const struct printer *printer, const void *item)
@@ -208,7 +218,7 @@ static char *describe_left_out(const struct report *report)
                : g_strdup("");
 }
 
-static void print_totals(FILE *out, const struct report *report)
+char *report_describe_totals(const struct report *report)
 {
     g_autoptr(GString) counts = g_string_new(NULL);
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
@@ -219,11 +229,11 @@ static void print_totals(FILE *out, const struct report *report)
         }
     }
     g_autofree char *left_out = describe_left_out(report);
-    print_line(out, "%s%s in %" PRId64 " call%s of %" PRId64 " process%s%s.",
-               counts->len ? counts->str : "No findings", left_out, report->call_count,
-               plural(report->call_count), report->process_count, report->process_count == 1 ? "" : "es",
-               report_verdict(report) == VERDICT_UNKNOWN ? "; too little evidence to call the run healthy"
-                                                         : "");
+    return g_strdup_printf(
+        "%s%s in %" PRId64 " call%s of %" PRId64 " process%s%s.", counts->len ? counts->str : "No findings",
+        left_out, report->call_count, plural(report->call_count), report->process_count,
+        report->process_count == 1 ? "" : "es",
+        report_verdict(report) == VERDICT_UNKNOWN ? "; too little evidence to call the run healthy" : "");
 }
 
 /* Of a trace's only job. Where each rank stood is then in that finding, or of no interest. */
@@ -248,5 +258,6 @@ void report_print_text(FILE *out, const struct report *report, bool everything)
     print_section(&printer, "Not checked in full:", report->omissions, print_omission);
     print_section(&printer, "Suppressions that matched nothing:", report->unused_suppressions,
                   print_suppression);
-    print_totals(out, report);
+    g_autofree char *totals = report_describe_totals(report);
+    print_line(out, "%s", totals);
 }

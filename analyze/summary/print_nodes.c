@@ -15,16 +15,27 @@ struct census {
     int64_t most;
 };
 
-static void add_gpu(GPtrArray *grid, struct census *census, const struct node *node, guint index)
+static struct census take_census(const struct summary *summary)
+{
+    struct census census = {.fewest = INT64_MAX};
+    for (guint i = 0; i < summary->nodes.all->len; i++) {
+        const GPtrArray *gpus = ((const struct node *)summary->nodes.all->pdata[i])->gpus.all;
+        for (guint j = 0; j < gpus->len; j++) {
+            int64_t users = ((const struct node_gpu *)gpus->pdata[j])->processes;
+            census.seen++;
+            census.used += users > 0;
+            census.fewest = users > 0 ? MIN(census.fewest, users) : census.fewest;
+            census.most = MAX(census.most, users);
+        }
+    }
+    return census;
+}
+
+static void add_gpu(GPtrArray *grid, const struct node *node, guint index)
 {
     const struct node_gpu *gpu = node->gpus.all->pdata[index];
-    int64_t users = gpu->processes;
-    census->seen++;
-    census->used += users > 0;
-    census->fewest = users > 0 ? MIN(census->fewest, users) : census->fewest;
-    census->most = MAX(census->most, users);
     grid_add_row(grid);
-    grid_take(grid, users ? summary_ranks(&gpu->ranks) : g_strdup("idle"));
+    grid_take(grid, gpu->processes ? summary_ranks(&gpu->ranks) : g_strdup("idle"));
     grid_add(grid, "%s", node->host);
     grid_add(grid, "G%u", index);
     grid_take(grid, summary_ranks(&gpu->ordinals));
@@ -32,26 +43,27 @@ static void add_gpu(GPtrArray *grid, struct census *census, const struct node *n
     grid_add(grid, "%s", gpu->gpu.uuid);
 }
 
-static void print_census(FILE *out, const struct census *census)
+char *summary_describe_gpu_use(const struct summary *summary)
 {
-    if (census->used == 0) {
-        print_line(out, "No rank used a GPU");
-        return;
+    struct census census = take_census(summary);
+    if (census.used == 0) {
+        return g_strdup("No rank used a GPU");
     }
     g_autofree char *fewest =
-        census->fewest < census->most ? g_strdup_printf("%" PRId64 " to ", census->fewest) : g_strdup("");
-    print_line(out, "%d of %d visible GPU%s in use, by %s%" PRId64 " process%s each", census->used,
-               census->seen, plural(census->seen), fewest, census->most, census->most == 1 ? "" : "es");
+        census.fewest < census.most ? g_strdup_printf("%" PRId64 " to ", census.fewest) : g_strdup("");
+    return g_strdup_printf("%d of %d visible GPU%s in use, by %s%" PRId64 " process%s each", census.used,
+                           census.seen, plural(census.seen), fewest, census.most,
+                           census.most == 1 ? "" : "es");
 }
 
 void summary_print_gpus(const struct summary_printer *printer, const struct summary *summary)
 {
-    struct census census = {.fewest = INT64_MAX};
+    g_autofree char *use = summary_describe_gpu_use(summary);
     GPtrArray *grid = grid_new((const char *const[]){"RANKS", "NODE", "GPU", "DEVICE", "PCI", "UUID", NULL});
     for (guint i = 0; i < summary->nodes.all->len; i++) {
         const struct node *node = summary->nodes.all->pdata[i];
         for (guint index = 0; index < node->gpus.all->len; index++) {
-            add_gpu(grid, &census, node, index);
+            add_gpu(grid, node, index);
         }
         if (ranks_range_count(&node->without_gpu) > 0) {
             grid_add_row(grid);
@@ -60,17 +72,17 @@ void summary_print_gpus(const struct summary_printer *printer, const struct summ
             grid_add(grid, "none");
         }
     }
-    if (census.seen == 0) {
+    if (take_census(summary).seen == 0) {
         for (guint row = 0; row < grid->len; row++) {
             g_ptr_array_set_size(grid->pdata[row], 2);
         }
     }
     fputc('\n', printer->out);
-    print_census(printer->out, &census);
+    print_line(printer->out, "%s", use);
     grid_print(printer->out, grid, "", summary_limit(printer, GPUS_LISTED));
 }
 
-static const char *name_access(const struct gpu_pair *pair)
+const char *summary_name_access(const struct gpu_pair *pair)
 {
     if (pair->enabled) {
         return "on";
@@ -83,7 +95,7 @@ static const char *name_access(const struct gpu_pair *pair)
 
 static char *describe_pair(const struct gpu_pair *pair, bool with_link)
 {
-    GString *cell = g_string_new(name_access(pair));
+    GString *cell = g_string_new(summary_name_access(pair));
     if (pair->bytes) {
         g_autofree char *bytes = summary_bytes(pair->bytes);
         g_string_append_printf(cell, ", %s", bytes);
@@ -135,8 +147,7 @@ static void print_matrix(const struct summary_printer *printer, const struct nod
     grid_print(printer->out, grid, "", columns);
 }
 
-/* The bytes copied between its GPUs; -1 if nothing was asked, enabled or copied. */
-static int64_t peer_activity(const struct node *node)
+int64_t summary_peer_activity(const struct node *node)
 {
     bool active = false;
     int64_t bytes = 0;
@@ -156,8 +167,9 @@ void summary_print_peers(const struct summary_printer *printer, const struct sum
     for (guint i = 0; i < summary->nodes.all->len; i++) {
         const struct node *node = summary->nodes.all->pdata[i];
         has_pairs |= node->pairs->len > 0;
-        active += peer_activity(node) >= 0;
-        busiest = peer_activity(node) > (busiest ? peer_activity(busiest) : -1) ? node : busiest;
+        active += summary_peer_activity(node) >= 0;
+        busiest =
+            summary_peer_activity(node) > (busiest ? summary_peer_activity(busiest) : -1) ? node : busiest;
         if (printer->everything && node->pairs->len > 0) {
             print_matrix(printer, node);
         }
@@ -173,8 +185,7 @@ void summary_print_peers(const struct summary_printer *printer, const struct sum
     if (!printer->everything) {
         print_matrix(printer, busiest);
     }
-    print_line(printer->out,
-               "  on: enabled; can, no: the query's answer; failed: an enable failed; ?: never asked");
+    print_line(printer->out, "  " SUMMARY_ACCESS_LEGEND);
     if (!printer->everything && active > 1) {
         print_line(printer->out, "  and %d more node%s; 'p2ptrace summary --all' prints them", active - 1,
                    plural(active - 1));

@@ -37,18 +37,18 @@ char *summary_bytes(int64_t bytes)
                         : g_strdup_printf("%.1f %ciB", amount, *unit);
 }
 
-static void print_table(const struct summary_printer *printer, const char *title, GPtrArray *grid,
-                        const char *alignment, guint screenful)
+static void print_table(const struct summary_printer *printer, struct summary_table table, guint screenful)
 {
-    if (grid->len > 1) {
+    if (table.grid->len > 1) {
         fputc('\n', printer->out);
-        print_line(printer->out, "%s", title);
+        print_line(printer->out, "%s", table.title);
     }
-    grid_print(printer->out, grid, alignment, summary_limit(printer, screenful));
+    grid_print(printer->out, table.grid, table.alignment, summary_limit(printer, screenful));
 }
 
-static void print_traffic(const struct summary_printer *printer, const GPtrArray *rows)
+struct summary_table summary_traffic(const struct summary *summary)
 {
+    const GPtrArray *rows = summary->traffic.all;
     GPtrArray *grid =
         grid_new((const char *const[]){"OPERATION", "FROM", "TO", "CALLS", "BYTES", "TIME", NULL});
     for (guint i = 0; i < rows->len; i++) {
@@ -61,8 +61,8 @@ static void print_traffic(const struct summary_printer *printer, const GPtrArray
         grid_take(grid, summary_bytes(row->bytes));
         grid_take(grid, duration_describe(row->time_ns));
     }
-    print_table(printer, "Traffic by kind of buffer, with the time inside the calls", grid, "lllrrr",
-                ROWS_LISTED);
+    return (struct summary_table){"Traffic by kind of buffer, with the time inside the calls", grid,
+                                  "lllrrr"};
 }
 
 /* A path would not fit beside the other columns. */
@@ -72,8 +72,9 @@ static char *describe_place(const struct summary_printer *printer, const struct 
     return printer->everything ? frame_describe(&place->frame) : g_strdup(path_tail(position));
 }
 
-static void print_sites(const struct summary_printer *printer, const GPtrArray *rows)
+struct summary_table summary_sites(const struct summary_printer *printer, const struct summary *summary)
 {
+    const GPtrArray *rows = summary->sites.all;
     GPtrArray *grid = grid_new((const char *const[]){"TIME", "CALLS", "FUNCTION", "RANKS", "AT", NULL});
     for (guint i = 0; i < rows->len; i++) {
         const struct busy_site *row = rows->pdata[i];
@@ -84,7 +85,7 @@ static void print_sites(const struct summary_printer *printer, const GPtrArray *
         grid_take(grid, summary_ranks(&row->ranks));
         grid_take(grid, describe_place(printer, &row->place));
     }
-    print_table(printer, "Busiest sites, over all their ranks", grid, "rr", ROWS_LISTED);
+    return (struct summary_table){"Busiest sites, over all their ranks", grid, "rr"};
 }
 
 /* The threads that have one position and device on several ranks, added up. */
@@ -135,8 +136,9 @@ static void add_thread(const struct summary_printer *printer, GPtrArray *grid,
     grid_take(grid, use->allocations ? describe_place(printer, &use->first_allocation) : g_strdup("-"));
 }
 
-static void print_threads(const struct summary_printer *printer, const GPtrArray *uses)
+struct summary_table summary_threads(const struct summary_printer *printer, const struct summary *summary)
 {
+    const GPtrArray *uses = summary->threads;
     struct rows groups = rows_new(free_group);
     for (guint i = 0; i < uses->len; i++) {
         join_group(&groups, uses->pdata[i], printer->everything);
@@ -146,9 +148,16 @@ static void print_threads(const struct summary_printer *printer, const GPtrArray
     for (guint i = 0; i < groups.all->len; i++) {
         add_thread(printer, grid, groups.all->pdata[i]);
     }
-    print_table(printer, "Threads; foreign work touches only the memory of other GPUs", grid, "llrrrrrr",
-                THREADS_LISTED);
     rows_clear(&groups);
+    return (struct summary_table){"Threads; foreign work touches only the memory of other GPUs", grid,
+                                  "llrrrrrr"};
+}
+
+char *summary_describe_gap(const struct gap *gap)
+{
+    g_autofree char *who = ranks_describe(&gap->ranks);
+    g_autofree char *amount = gap->count ? g_strdup_printf("%" PRId64 " ", gap->count) : g_strdup("");
+    return g_strdup_printf("%s: %s%s", who, amount, gap->text);
 }
 
 static void print_gaps(const struct summary_printer *printer, const GPtrArray *gaps, const GPtrArray *missing)
@@ -162,30 +171,34 @@ static void print_gaps(const struct summary_printer *printer, const GPtrArray *g
         print_wrapped(printer->out, 4, "  %s", (const char *)missing->pdata[i]);
     }
     for (guint i = 0; i + missing->len < shown; i++) {
-        const struct gap *gap = gaps->pdata[i];
-        g_autofree char *who = ranks_describe(&gap->ranks);
-        g_autofree char *amount = gap->count ? g_strdup_printf("%" PRId64 " ", gap->count) : g_strdup("");
-        print_wrapped(printer->out, 4, "  %s: %s%s", who, amount, gap->text);
+        g_autofree char *text = summary_describe_gap(gaps->pdata[i]);
+        print_wrapped(printer->out, 4, "  %s", text);
     }
     if (shown < count) {
         print_line(printer->out, "  and %u more; 'p2ptrace summary --all' prints them", count - shown);
     }
 }
 
-static void print_job(const struct summary_printer *printer, const struct summary *summary,
-                      const struct trace *trace)
+char *summary_describe_job(const struct summary *summary)
 {
     guint processes = summary->placements->len;
     guint nodes = summary->nodes.all->len;
-    print_line(printer->out, "%s%s%s%" PRId64 " call%s of %u process%s on %u node%s",
-               summary->job ? "Job " : "", summary->job ? summary->job : "", summary->job ? ": " : "",
-               summary->call_count, plural(summary->call_count), processes, processes == 1 ? "" : "es", nodes,
-               plural(nodes));
+    return g_strdup_printf("%s%s%s%" PRId64 " call%s of %u process%s on %u node%s",
+                           summary->job ? "Job " : "", summary->job ? summary->job : "",
+                           summary->job ? ": " : "", summary->call_count, plural(summary->call_count),
+                           processes, processes == 1 ? "" : "es", nodes, plural(nodes));
+}
+
+static void print_job(const struct summary_printer *printer, const struct summary *summary,
+                      const struct trace *trace)
+{
+    g_autofree char *job = summary_describe_job(summary);
+    print_line(printer->out, "%s", job);
     summary_print_gpus(printer, summary);
     summary_print_peers(printer, summary);
-    print_traffic(printer, summary->traffic.all);
-    print_sites(printer, summary->sites.all);
-    print_threads(printer, summary->threads);
+    print_table(printer, summary_traffic(summary), ROWS_LISTED);
+    print_table(printer, summary_sites(printer, summary), ROWS_LISTED);
+    print_table(printer, summary_threads(printer, summary), THREADS_LISTED);
     print_gaps(printer, summary->gaps.all, trace->missing);
 }
 

@@ -1,5 +1,6 @@
 #include "analyze/base/table.h"
 #include "analyze/summary/gather.h"
+#include "analyze/summary/steps.h"
 
 #include <string.h>
 
@@ -20,7 +21,7 @@ static void clear_placement(void *placement)
     g_array_unref(((struct placement *)placement)->gpus);
 }
 
-static struct summary *summary_new(const char *job)
+struct summary *summary_new(const char *job)
 {
     struct summary *summary = g_new(struct summary, 1);
     *summary = (struct summary){.job = job,
@@ -79,35 +80,47 @@ static void add_gaps(struct summary *summary, const struct reader *reader)
     }
 }
 
-static void observe(const struct model *model __attribute__((unused)), const struct call *call,
-                    void *gathering)
+void summary_observe(const struct model *model, const struct call *call, void *data)
 {
+    struct gathering *gathering = data;
+    gathering->model = model;
     nodes_observe(gathering, call);
     traffic_observe(gathering, call);
     sites_observe(gathering, call);
     thread_uses_observe(gathering, call);
 }
 
-static void gather_process(struct reader *reader, void *data)
+struct gathering *summary_begin_process(struct summary *summary, const struct process *process)
 {
-    struct summary *summary = data;
-    struct model model;
     struct gathering gathering = {.summary = summary,
-                                  .model = &model,
-                                  .node = nodes_claim(summary, reader->process->host),
+                                  .node = nodes_claim(summary, process->host),
                                   .sites_seen = table_new(NULL),
                                   .thread_uses = table_new(NULL),
                                   .positions = table_new(NULL)};
-    model_build(&model, reader, observe, &gathering);
-    nodes_end_process(&gathering);
-    sites_end_process(&gathering);
-    thread_uses_end_process(&gathering);
-    add_gaps(summary, reader);
-    summary->call_count += model.threads.call_count;
+    return g_memdup2(&gathering, sizeof gathering);
+}
+
+void summary_end_process(const struct model *model, struct gathering *gathering)
+{
+    gathering->model = model;
+    nodes_end_process(gathering);
+    sites_end_process(gathering);
+    thread_uses_end_process(gathering);
+    add_gaps(gathering->summary, model->reader);
+    gathering->summary->call_count += model->threads.call_count;
+    g_hash_table_unref(gathering->positions);
+    g_hash_table_unref(gathering->thread_uses);
+    g_hash_table_unref(gathering->sites_seen);
+    g_free(gathering);
+}
+
+static void gather_process(struct reader *reader, void *summary)
+{
+    struct model model;
+    struct gathering *gathering = summary_begin_process(summary, reader->process);
+    model_build(&model, reader, summary_observe, gathering);
+    summary_end_process(&model, gathering);
     model_clear(&model);
-    g_hash_table_unref(gathering.positions);
-    g_hash_table_unref(gathering.thread_uses);
-    g_hash_table_unref(gathering.sites_seen);
 }
 
 static int descending(int64_t left, int64_t right)
@@ -161,9 +174,24 @@ static void sort(struct summary *summary)
     }
 }
 
+GPtrArray *summaries_new(void)
+{
+    return g_ptr_array_new_with_free_func(summary_free);
+}
+
+void summaries_add(GPtrArray *summaries, struct summary *summary)
+{
+    sort(summary);
+    if (summary->placements->len > 0) {
+        g_ptr_array_add(summaries, summary);
+    } else {
+        summary_free(summary);
+    }
+}
+
 GPtrArray *summaries_make(struct trace *trace)
 {
-    GPtrArray *summaries = g_ptr_array_new_with_free_func(summary_free);
+    GPtrArray *summaries = summaries_new();
     for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
         end = trace_job_end(trace, first);
         struct process *processes = &g_array_index(trace->processes, struct process, 0);
@@ -171,12 +199,7 @@ GPtrArray *summaries_make(struct trace *trace)
         for (guint i = first; i < end; i++) {
             reader_visit(trace, &processes[i], gather_process, summary);
         }
-        sort(summary);
-        if (summary->placements->len > 0) {
-            g_ptr_array_add(summaries, summary);
-        } else {
-            summary_free(summary);
-        }
+        summaries_add(summaries, summary);
     }
     return summaries;
 }
