@@ -30,8 +30,12 @@ char *text_escape(const char *text)
 {
     GString *escaped = g_string_sized_new(strlen(text));
     while (*text) {
-        if (g_ascii_isprint(*text)) {
-            g_string_append_c(escaped, *text++);
+        const char *start = text;
+        while (g_ascii_isprint(*text)) {
+            text++;
+        }
+        if (text > start) {
+            g_string_append_len(escaped, start, text - start);
             continue;
         }
         gunichar character = g_utf8_get_char_validated(text, -1);

@@ -80,9 +80,8 @@ static void trace_back(const struct aligner *aligner, struct point size, int dia
 
 static int64_t slide(const struct aligner *aligner, struct point size, int64_t a, int diagonal)
 {
-    const uint64_t *keys_a = aligner->a + aligner->at.a;
-    const uint64_t *keys_b = aligner->b + aligner->at.b;
-    while (a != UNREACHED && a < size.a && a - diagonal < size.b && keys_a[a] == keys_b[a - diagonal]) {
+    while (a != UNREACHED && a < size.a && a - diagonal < size.b &&
+           aligner->a[aligner->at.a + a] == aligner->b[aligner->at.b + a - diagonal]) {
         a++;
     }
     return a;

@@ -143,10 +143,10 @@ static bool load_journal(const char *path, enum store_extent extent, sqlite3 **d
 
 static void check_definition(sqlite3_stmt *row, void *is_ours)
 {
-    static const char ours[] = SCHEMA_TABLES SCHEMA_WATCH_TABLES(TABLE);
+    static const char ours[] = SCHEMA_TABLES SCHEMA_WATCH_TABLES(TABLE) SCHEMA_VIEWS;
     const char *sql = (const char *)sqlite3_column_text(row, 0);
-    const char *found = sql && g_str_has_prefix(sql, "CREATE TABLE ") ? strstr(ours, sql) : NULL;
-    *(bool *)is_ours &= found ? found[strlen(sql)] == ';' : sql && g_str_has_prefix(sql, "CREATE VIEW ");
+    const char *found = sql && g_str_has_prefix(sql, "CREATE ") ? strstr(ours, sql) : NULL;
+    *(bool *)is_ours &= found && found[strlen(sql)] == ';';
 }
 
 /* Anything else in it, such as an index or a generated column, would take part in our queries. */
@@ -250,16 +250,4 @@ const char *column_name_or(sqlite3_stmt *row, int column, const char *fallback)
 {
     const char *name = column_name(row, column);
     return name ? name : fallback;
-}
-
-int64_t column_time(sqlite3_stmt *row, int column)
-{
-    int64_t time = sqlite3_column_int64(row, column);
-    return CLAMP(time, 0, INT64_C(3) << 60);
-}
-
-int64_t column_count(sqlite3_stmt *row, int column)
-{
-    int64_t count = sqlite3_column_int64(row, column);
-    return CLAMP(count, 0, INT64_C(1) << 40);
 }

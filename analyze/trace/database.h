@@ -46,10 +46,4 @@ bool column_is_null(sqlite3_stmt *row, int column);
 const char *column_name(sqlite3_stmt *row, int column);
 const char *column_name_or(sqlite3_stmt *row, int column, const char *fallback);
 
-/* A time, cut to a range in which it can be added to another; 0 for NULL. */
-int64_t column_time(sqlite3_stmt *row, int column);
-
-/* A count, cut to a range in which sums cannot overflow. */
-int64_t column_count(sqlite3_stmt *row, int column);
-
 #endif

@@ -2,26 +2,14 @@
 
 #include "analyze/base/text.h"
 #include "analyze/trace/folder.h"
+#include "analyze/trace/limits.h"
 
 #include <string.h>
 
-static bool check_limit(const char *what, int number, int least, GError **error)
-{
-    return (number >= least && number <= MOST_RANKS) ||
-           set_error(error, "damaged: its %s is %d, and the limits are %d and %d", what, number, least,
-                     MOST_RANKS);
-}
-
-/* Ranks are counted through and listed, so a wild one would cost time and memory everywhere. */
 static bool check_limits(const GArray *processes, GError **error)
 {
     for (guint i = 0; i < processes->len; i++) {
-        const struct process *process = &g_array_index(processes, struct process, i);
-        if (!check_limit("rank", process->rank, 0, error) ||
-            !check_limit("world size", process->world_size, 0, error) ||
-            !check_limit("launcher's rank", process->launcher_rank, -1, error) ||
-            !check_limit("launcher's size", process->launcher_size, 0, error) ||
-            !check_limit("local rank", process->local_rank, -1, error)) {
+        if (!limits_check(&g_array_index(processes, struct process, i), error)) {
             return false;
         }
     }

@@ -4,10 +4,6 @@
 
 #include "analyze/trace/process.h"
 
-enum {
-    MOST_RANKS = 1 << 22
-};
-
 /* Zeroed while it is closed. */
 struct trace_file {
     sqlite3 *db;

@@ -108,12 +108,10 @@ static bool read_block(int file, struct journal_block *block, size_t index, bool
     return true;
 }
 
-static bool is_now_facts_or_kept(int file, size_t index)
+static bool read_kind(int file, size_t index, uint32_t *kind)
 {
-    uint32_t kind = BLOCK_EMPTY;
     off_t offset = (off_t)(index * JOURNAL_BLOCK_BYTES + offsetof(struct journal_block, kind));
-    return pread(file, &kind, sizeof kind, offset) == sizeof kind &&
-           (kind == BLOCK_FACTS || kind == BLOCK_KEPT);
+    return pread(file, kind, sizeof *kind, offset) == sizeof *kind;
 }
 
 /* Memory for all blocks, or a file and memory for one. */
@@ -148,8 +146,9 @@ static void copy_journal(int file, struct destination *to, struct image *image)
         image->block_count++;
     }
     /* These again, so that they are no older than any call. */
-    for (size_t i = 1; i < capacity; i++) {
-        if (is_now_facts_or_kept(file, i) && copy_block(file, to, i, &image->is_cut_short) &&
+    uint32_t kind = BLOCK_EMPTY;
+    for (size_t i = 1; i < capacity && read_kind(file, i, &kind); i++) {
+        if ((kind == BLOCK_FACTS || kind == BLOCK_KEPT) && copy_block(file, to, i, &image->is_cut_short) &&
             i >= image->block_count) {
             image->block_count = i + 1;
         }
