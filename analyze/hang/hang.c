@@ -171,8 +171,19 @@ static void *read_arrival(struct reader *reader)
     return arrival;
 }
 
+void hang_keep_graver(struct hang *kept, struct hang *job)
+{
+    if (job->verdict < kept->verdict) {
+        hang_clear(job);
+        return;
+    }
+    hang_clear(kept);
+    *kept = *job;
+}
+
 void hang_of_trace(struct hang *hang, struct trace *trace)
 {
+    hang_init(hang);
     for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
         struct process *processes = &g_array_index(trace->processes, struct process, 0);
         struct hang job;
@@ -181,14 +192,7 @@ void hang_of_trace(struct hang *hang, struct trace *trace)
         end = trace_job_end(trace, first);
         reader_digest_all(trace, first, end, &(struct digester){read_arrival, admit, arrival_free}, &job);
         hang_conclude(&job);
-        if (first > 0 && job.verdict < hang->verdict) {
-            hang_clear(&job);
-            continue;
-        }
-        if (first > 0) {
-            hang_clear(hang);
-        }
-        *hang = job;
+        hang_keep_graver(hang, &job);
     }
 }
 

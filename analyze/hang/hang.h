@@ -58,6 +58,9 @@ void hang_add(struct hang *hang, const struct model *model);
 void hang_conclude(struct hang *hang);
 void hang_clear(struct hang *hang);
 
+/* Takes a job's hang, and clears whichever has the milder verdict. The first to keep is a fresh one. */
+void hang_keep_graver(struct hang *kept, struct hang *job);
+
 /* All of that. Of several jobs, the one with the gravest verdict. */
 void hang_of_trace(struct hang *hang, struct trace *trace);
 

@@ -12,6 +12,7 @@ enum {
 
 struct job_check {
     struct report *report;
+    const struct companion *companion;
     const char *job;
     struct hang hang;
     struct inquiry inquiries[RULE_COUNT];
@@ -34,7 +35,7 @@ static void free_state(const struct rule_state *kind, void *state)
     g_free(state);
 }
 
-static void observe(const struct model *model __attribute__((unused)), const struct call *call, void *data)
+static void observe(const struct model *model, const struct call *call, void *data)
 {
     const struct job_check *check = data;
     for (const struct inquiry *inquiry = check->inquiries; inquiry < check->inquiries + RULE_COUNT;
@@ -42,6 +43,9 @@ static void observe(const struct model *model __attribute__((unused)), const str
         if (inquiry->rule->observe) {
             inquiry->rule->observe(inquiry, call);
         }
+    }
+    if (check->companion) {
+        check->companion->observe(model, call, check->companion->data);
     }
 }
 
@@ -52,6 +56,9 @@ static void check_process(struct reader *reader, void *data)
     for (size_t i = 0; i < RULE_COUNT; i++) {
         check->inquiries[i].model = &model;
         check->inquiries[i].process_state = make_state(&all_rules[i]->per_process);
+    }
+    if (check->companion) {
+        check->companion->begin_process(reader, check->companion->data);
     }
     model_build(&model, reader, observe, check);
     for (struct inquiry *inquiry = check->inquiries; inquiry < check->inquiries + RULE_COUNT; inquiry++) {
@@ -65,12 +72,17 @@ static void check_process(struct reader *reader, void *data)
     coverage_check_process(check->report, &model, check->job);
     check->report->call_count += model.threads.call_count;
     check->report->process_count++;
+    if (check->companion) {
+        check->companion->end_process(&model, check->companion->data);
+    }
     model_clear(&model);
 }
 
-static void check_job(struct report *report, struct trace *trace, struct process *processes, guint count)
+static void check_job(struct report *report, const struct companion *companion, struct trace *trace,
+                      struct process *processes, guint count)
 {
-    struct job_check check = {.report = report, .job = trace_job_label(trace, processes)};
+    struct job_check check = {
+        .report = report, .companion = companion, .job = trace_job_label(trace, processes)};
     for (size_t i = 0; i < RULE_COUNT; i++) {
         check.inquiries[i] = (struct inquiry){.rule = all_rules[i],
                                               .report = report,
@@ -97,7 +109,12 @@ static void check_job(struct report *report, struct trace *trace, struct process
         free_state(&all_rules[i]->per_job, check.inquiries[i].job_state);
     }
     coverage_check_job(report, &check.hang, check.job);
-    hang_clear(&check.hang);
+    if (companion) {
+        check.hang.job = check.job;
+        companion->end_job(&check.hang, companion->data);
+    } else {
+        hang_clear(&check.hang);
+    }
 }
 
 struct report *check_trace(struct trace *trace)
@@ -108,10 +125,17 @@ struct report *check_trace(struct trace *trace)
 
 struct report *check_trace_under(struct trace *trace, const struct policy *policy)
 {
+    return check_trace_with(trace, policy, NULL);
+}
+
+struct report *check_trace_with(struct trace *trace, const struct policy *policy,
+                                const struct companion *companion)
+{
     struct report *report = report_new(policy);
     for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
         end = trace_job_end(trace, first);
-        check_job(report, trace, &g_array_index(trace->processes, struct process, first), end - first);
+        check_job(report, companion, trace, &g_array_index(trace->processes, struct process, first),
+                  end - first);
     }
     coverage_check_trace(report, trace);
     report_demote_reactions(report);

@@ -1,6 +1,7 @@
 #ifndef P2PTRACE_ANALYZE_CHECK_H
 #define P2PTRACE_ANALYZE_CHECK_H
 
+#include "analyze/model/model.h"
 #include "analyze/rules/report.h"
 #include "analyze/trace/trace.h"
 
@@ -9,5 +10,20 @@ struct report *check_trace(struct trace *trace);
 
 /* The same, leaving out what the user does not want. The policy must outlast the report. */
 struct report *check_trace_under(struct trace *trace, const struct policy *policy);
+
+struct hang;
+
+/* Another analysis that shares the check's one pass over the calls. */
+struct companion {
+    void (*begin_process)(const struct reader *reader, void *data);
+    model_observer *observe;
+    void (*end_process)(const struct model *model, void *data);
+    void (*end_job)(struct hang *hang, void *data); /* it takes the hang, which is concluded */
+    void *data;
+};
+
+/* The companion may be null. */
+struct report *check_trace_with(struct trace *trace, const struct policy *policy,
+                                const struct companion *companion);
 
 #endif

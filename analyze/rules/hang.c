@@ -43,8 +43,10 @@ static void conclude(const struct inquiry *inquiry)
         return;
     }
     const struct activity *first = ((const struct group *)hang->groups->pdata[0])->first;
-    struct quote where = {
-        .place = *activity_place(first), .trail = first->call.trail, .rank = first->party->process.rank};
+    struct quote where = {.place = *activity_place(first),
+                          .trail = first->call.trail,
+                          .rank = first->party->process.rank,
+                          .mark = first->call.mark};
     struct finding *finding =
         inquiry_flag(inquiry, &where, hang->proved ? SEVERITY_ERROR : SEVERITY_WARNING, NULL);
     ranks_add_all(&finding->entry.ranks,

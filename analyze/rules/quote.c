@@ -8,8 +8,10 @@
 
 struct quote quote_cause(const struct model *model, const struct call *call)
 {
-    struct quote quote = {
-        .name = call->site->name, .place = model_place(model, call), .rank = model->process->rank};
+    struct quote quote = {.name = call->site->name,
+                          .place = model_place(model, call),
+                          .rank = model->process->rank,
+                          .mark = {model->process, call->id, call->site->name}};
     g_autofree char *where = place_key(&quote.place);
     g_autofree char *cause = g_strdup_printf("%s %" PRId64 " %s", quote.name, call_result_kind(call), where);
     quote.cause = g_intern_string(cause);

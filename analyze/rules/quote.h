@@ -12,6 +12,7 @@ struct quote {
     struct place place;
     GBytes *trail; /* as in trail.h */
     int rank;
+    struct call_mark mark;
 };
 
 /* It resolves symbols and its strings are never freed, so keep it for the few calls that a report may need.

@@ -4,6 +4,7 @@
 
 #include "analyze/base/ranks.h"
 #include "analyze/symbols/place.h"
+#include "analyze/trace/process.h"
 
 enum severity {
     SEVERITY_NOTE,    /* worth knowing */
@@ -31,6 +32,7 @@ struct evidence {
     char *text;
     char *call; /* null if it quotes none */
     struct place place;
+    struct call_mark mark;
     bool later; /* a failure after the finding's own; these come last */
 };
 
@@ -45,6 +47,7 @@ struct finding {
     GHashTable *suppressions; /* the set of those that hide it; null if none does */
     const char *cause;        /* as in struct quote */
     int evidence_rank;
+    struct call_mark mark;
     GPtrArray *evidence;      /* of struct evidence */
     GHashTable *later_causes; /* the set of those that the evidence quotes */
     char *advice;

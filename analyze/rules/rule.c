@@ -49,6 +49,7 @@ static struct finding *word_if_needed(const struct inquiry *inquiry, struct find
     finding->severity = severity;
     finding->cause = call->cause;
     finding->evidence_rank = call->rank;
+    finding->mark = call->mark;
     finding->entry.job = inquiry->job;
     finding->entry.place = call->place;
     return finding;
@@ -136,6 +137,7 @@ add_evidence(struct finding *finding, const struct quote *call, const char *form
     if (call) {
         evidence->call = g_strdup(call->text);
         evidence->place = call->place;
+        evidence->mark = call->mark;
     }
     g_ptr_array_add(finding->evidence, evidence);
 }

@@ -42,6 +42,13 @@ struct process {
     int64_t journal_digest; /* if recovered */
 };
 
+/* Where a call can be found again, once its reader is closed. Zeroed memory marks none. */
+struct call_mark {
+    const struct process *process; /* an element of trace.processes */
+    int64_t id;
+    const char *name; /* a process that is still running may have given the id to another call since */
+};
+
 enum liveness {
     LIVENESS_UNKNOWN, /* it ran on another host, or out of our sight */
     LIVENESS_ALIVE,
