@@ -178,7 +178,6 @@ const char *reader_visit_database(struct trace *trace, struct process *process, 
 struct digested {
     const struct digester *digester;
     bool was_read;
-    struct process process;
     void *digest;
     GError *error;
 };
@@ -187,6 +186,11 @@ struct digestion {
     struct trace *trace;
     const struct digester *digester;
 };
+
+static struct digested *digested_new(const struct digester *digester)
+{
+    return g_memdup2(&(struct digested){.digester = digester}, sizeof(struct digested));
+}
 
 static void digest(struct reader *reader, void *data)
 {
@@ -202,15 +206,15 @@ static size_t weigh_digest(guint index, void *digestion)
 static void *load_and_digest(guint index, void *data)
 {
     const struct digestion *digestion = data;
-    struct digested *digested = g_new(struct digested, 1);
-    *digested = (struct digested){digestion->digester, .process = *process_at(digestion->trace, index)};
+    struct process *process = process_at(digestion->trace, index);
+    struct digested *digested = digested_new(digestion->digester);
     struct loaded *loaded = load(index, digestion->trace);
     if (loaded->reader) {
-        update(&digested->process, &loaded->process);
-        loaded->reader->process = &digested->process;
+        update(process, &loaded->process);
+        loaded->reader->process = process;
         loaded->reader->trace = digestion->trace;
         digested->error = run_visitor(g_steal_pointer(&loaded->reader), digest, digested);
-        digested->was_read = !trace_file_is_superseded(digested->process.path);
+        digested->was_read = !trace_file_is_superseded(process->path);
     }
     free_loaded(loaded);
     return digested;
@@ -233,7 +237,6 @@ static struct digested *take_digested(struct trace *trace, struct pipeline *pipe
         free_digested(digested);
         return NULL;
     }
-    *process_at(trace, index) = digested->process;
     end_visit(trace, index, digested->error);
     return digested;
 }
@@ -248,7 +251,7 @@ void reader_digest_all(struct trace *trace, guint first, guint end, const struct
     for (guint index = first; index < end; index++) {
         struct digested *digested = pipeline ? take_digested(trace, pipeline, index) : NULL;
         if (!digested) {
-            digested = g_memdup2(&(struct digested){.digester = digester}, sizeof *digested);
+            digested = digested_new(digester);
             trace->next_in_order = 0; /* so that nothing more is loaded ahead */
             reader_visit(trace, process_at(trace, index), digest, digested);
         }

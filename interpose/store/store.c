@@ -6,6 +6,7 @@
 #include "interpose/store/watch_rows.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -95,6 +96,13 @@ static bool write_file(const struct image *image, int64_t digest, const char *pa
     return !output.failed;
 }
 
+/* SQLite would follow a link, and give the error of its second try, for reading only. */
+static bool create_file(const char *path, struct store_error *error)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return (file >= 0 && close(file) == 0) || store_fail(error, "%s", strerror(errno));
+}
+
 static bool convert(const char *journal_path, const char *database_path, bool is_finished,
                     struct store_error *error)
 {
@@ -112,7 +120,8 @@ static bool convert(const char *journal_path, const char *database_path, bool is
         store_fail(error, "out of memory");
     } else {
         unlink(unfinished);
-        written = write_file(&image, is_finished ? SQL_NULL : image_digest(&image), unfinished, error) &&
+        written = create_file(unfinished, error) &&
+                  write_file(&image, is_finished ? SQL_NULL : image_digest(&image), unfinished, error) &&
                   (rename(unfinished, database_path) == 0 || store_fail(error, "%s", strerror(errno)));
         unlink(unfinished);
     }
