@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Usage: files.sh install BUILD | uninstall, with PREFIX, LIBDIR and DESTDIR set. Run from the top of the sources.
+# shellcheck disable=SC2153 # make sets them
 set -euo pipefail
 
 # The shell leaves the tilde of PREFIX=~/x alone in POSIX mode, as do other shells.

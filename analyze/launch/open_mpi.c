@@ -43,20 +43,41 @@ static bool join_users_list(struct launch_job *job, guint start, const char *set
     return list != NULL;
 }
 
+/*
+ * Adds the library to one program's own -x LD_PRELOAD, and returns the last of those, or else the name. Ours
+ * must say the same, since of two settings version 4 takes the last and version 5 the first.
+ */
+static const char *extend_users_preload(struct launch_job *job, guint start)
+{
+    const char *setting = "LD_PRELOAD";
+    char **words = launch_job_words(job);
+    for (guint i = start + 1; words[i] && !g_str_equal(words[i], ":"); i++) {
+        if (text_matches_any(words[i - 1], (const char *const[]){"-x", "--x", NULL}) &&
+            g_str_has_prefix(words[i], "LD_PRELOAD=")) {
+            launch_job_replace(job, i, launch_job_extend_setting(job, words[i]));
+            setting = words[i];
+        }
+    }
+    return setting;
+}
+
 static void add_options(struct launch_job *job, guint start)
 {
     g_autoptr(GPtrArray) names = launch_job_names(job);
-    /* From the end, so that what is inserted moves nothing that is still to be read. */
-    for (guint i = job->words->len - 1; i-- > start;) {
-        char **word = launch_job_words(job) + i;
-        if (word[1] && text_matches_any(word[0], (const char *const[]){"-x", "--x", NULL})) {
-            launch_job_replace(job, i + 1, launch_job_extend_setting(job, word[1]));
-        }
-        /* -x holds for one program, and a colon starts the next. */
-        bool starts_program = i == start || g_str_equal(word[0], ":");
-        for (guint name = 0; starts_program && name < names->len; name++) {
-            launch_job_insert(job, i + 1, g_strdup("-x"));
-            launch_job_insert(job, i + 2, g_strdup(names->pdata[name]));
+    const char *preload = extend_users_preload(job, start);
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        launch_job_insert(job, start + 1, g_strdup("-x"));
+        launch_job_insert(job, start + 2, g_strdup(g_str_equal(name, "LD_PRELOAD") ? preload : name));
+    }
+}
+
+/* -x holds for one program, and a colon starts the next. */
+static void add_options_to_each(struct launch_job *job, guint start)
+{
+    for (guint i = start; launch_job_words(job)[i]; i++) {
+        if (i == start || g_str_equal(launch_job_words(job)[i], ":")) {
+            add_options(job, i);
         }
     }
 }
@@ -72,7 +93,7 @@ bool open_mpi_forward(struct launch_job *job, guint start, const char *path)
         /* A wrong guess between -x and the list would stop the job. */
         print_diagnostic("%s did not answer, so ranks on other nodes may not be traced", ompi_info);
     } else if (!join_users_list(job, start, settings)) {
-        add_options(job, start);
+        add_options_to_each(job, start);
     }
     return true;
 }

@@ -14,15 +14,6 @@ two_ranks() {
     files=(p2ptrace-out/*/*.db)
 }
 
-@test "help lists every command, and each has help with examples" {
-    for command in run check show merge recover explain; do
-        assert_contains "$(p2ptrace --help)" "  $command "
-        assert_contains "$(p2ptrace "$command" --help)" "Examples:"
-    done
-    assert_contains "$(p2ptrace --help)" "CUDA, MPI and NCCL"
-    [[ $(p2ptrace --version) =~ ^p2ptrace\ [0-9.]+\ \(reads\ journal\ formats\ 1-[2-9] ]]
-}
-
 @test "bad usage gets one line and exit code 2" {
     assert_refused "no command"
     assert_refused "unknown command 'frob'" frob

@@ -29,8 +29,9 @@ setup() {
     assert_equal "$(p2ptrace run ./plain 2>/dev/null; echo $?)" 126
 }
 
-@test "run keeps LD_PRELOAD, and sets an absolute folder and a fresh launch" {
-    LD_PRELOAD=libm.so.6 P2PTRACE_LAUNCH=stale P2PTRACE_DIR=here run p2ptrace run env
+@test "run keeps LD_PRELOAD but for another copy of the library, and sets an absolute folder and a fresh launch" {
+    cp "$BUILD/libp2ptrace.so" .
+    LD_PRELOAD="$PWD/libp2ptrace.so libm.so.6" P2PTRACE_LAUNCH=stale P2PTRACE_DIR=here run p2ptrace run env
     assert_contains "$output" "LD_PRELOAD=libm.so.6:$(realpath "$BUILD")/libp2ptrace.so"
     assert_contains "$output" "P2PTRACE_DIR=$PWD/here"
     refute_contains "$output" "P2PTRACE_LAUNCH=stale"
