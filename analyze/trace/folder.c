@@ -160,7 +160,7 @@ GPtrArray *folder_list_launches(const char *folder)
 char *folder_describe_absent_spool(const char *journal)
 {
     g_autofree char *target = g_file_read_link(journal, NULL);
-    if (!target || g_file_test(journal, G_FILE_TEST_EXISTS)) {
+    if (!target || stat(journal, &(struct stat){0}) == 0 || errno == ELOOP) {
         return NULL;
     }
     /* The library names it [rankN.]HOST.PID[.N] */

@@ -3,6 +3,7 @@
 #include "analyze/base/table.h"
 #include "analyze/base/text.h"
 #include "analyze/trace/cells.h"
+#include "analyze/trace/limits.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -87,7 +88,8 @@ bool process_read_journal(struct process *process, const char *path, row_taker *
 {
     struct journal_reading reading = {process, path, .take = take, .taker = taker};
     return store_read_journal(path, take ? STORE_WHOLE : STORE_OUTLINE, take_journal_row, &reading,
-                              &(struct store_error){0});
+                              &(struct store_error){0}) &&
+           limits_check(process, NULL);
 }
 
 static void read_processes(sqlite3 *db, const char *path, GArray *processes, GError **error)

@@ -144,6 +144,7 @@ static const char *end_visit(struct trace *trace, guint index, const GError *err
     if (index + 1 == trace->processes->len) {
         progress_hide();
     }
+    trace_note_damage(trace, process_at(trace, index));
     return error ? trace_add_unreadable(trace, process_at(trace, index)->path, error->message) : NULL;
 }
 
