@@ -4,8 +4,13 @@
 #include <setjmp.h>
 #include <string.h>
 
-#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it again, differently */
-#include <libiberty/demangle.h>
+/* Declared here because conda-forge has libiberty, but not its header. */
+int cplus_demangle_v3_callback(const char *symbol, int options, void (*take)(const char *, size_t, void *),
+                               void *data);
+enum {
+    DMGL_PARAMS = 1,
+    DMGL_ANSI = 2
+};
 
 #define FORTRAN_PROGRAM "MAIN__"
 #define FORTRAN_MODULE_MARK "_MOD_"

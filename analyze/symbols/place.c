@@ -9,7 +9,7 @@
 static const char *const vendor_libraries[] = {
     /* the system and the compilers */
     "ld-*.so*", "libc[.-]*", "libdl[.-]*", "libpthread[.-]*", "libgcc_s[.-]*", "libstdc++.*", "libc++*",
-    "libgfortran[.-]*", "libgomp[.-]*", "libomp.*", "libomptarget*", "libiomp5.*", "lib[alt]san.*", "libffi[.-]*",
+    "libgfortran[.-]*", "libgomp[.-]*", "libomp.*", "libomptarget*", "libiomp5.*", "lib[alt]san.*",
     "libacccuda*", "libaccdevice.*", "libacchost.*", "libcudadevice.*", "libnvf.*", "libnvomp.*",
     /* CUDA */
     "libcuda.*", "libcudart[.-]*", "libcupti[.-]*", "libcublas*", "libcudnn*", "libcufft*", "libcufile*",
