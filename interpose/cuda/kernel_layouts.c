@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    MOST_PARAMETERS = 128,
     MOST_OFFSET = 32768 /* CUDA's limit */
 };
 
@@ -37,10 +36,10 @@ static const struct kernel_layout *shared_layout(const struct kernel_parameter *
 
 static const struct kernel_layout *learn(uint64_t handle, uint64_t name)
 {
-    struct kernel_parameter parameters[MOST_PARAMETERS];
+    struct kernel_parameter parameters[KERNEL_MOST_PARAMETERS];
     size_t count = 0;
     enum gpu_answer answer = GPU_ANSWERED;
-    for (size_t index = 0; count < MOST_PARAMETERS && index < MOST_OFFSET; index++) {
+    for (size_t index = 0; count < KERNEL_MOST_PARAMETERS && index < MOST_OFFSET; index++) {
         size_t offset = 0;
         size_t size = 0;
         if ((answer = gpu_kernel_parameter(handle, index, &offset, &size)) != GPU_ANSWERED) {

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+    KERNEL_MOST_PARAMETERS = 128 /* a layout with as many may lack later ones */
+};
+
 struct kernel_parameter {
     uint16_t index;
     uint16_t offset; /* among the packed parameters */

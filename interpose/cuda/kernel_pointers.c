@@ -150,13 +150,13 @@ static void add_pointers(struct call *launch, struct arguments arguments, const 
 {
     static PROCESS_LOCAL bool has_cut;
     struct search search = {.launch = launch};
-    for (size_t i = 0; i < layout->count; i++) {
-        if (!search_parameter(&search, arguments, layout->parameters[i])) {
-            if (!__atomic_exchange_n(&has_cut, true, __ATOMIC_RELAXED)) {
-                fact_property(SECTION_PROPERTY, "cuda.kernel_pointers_cut", "yes");
-            }
-            return;
-        }
+    size_t searched = 0;
+    while (searched < layout->count && search_parameter(&search, arguments, layout->parameters[searched])) {
+        searched++;
+    }
+    if ((searched < layout->count || searched == KERNEL_MOST_PARAMETERS) &&
+        !__atomic_exchange_n(&has_cut, true, __ATOMIC_RELAXED)) {
+        fact_property(SECTION_PROPERTY, "cuda.kernel_pointers_cut", "yes");
     }
 }
 

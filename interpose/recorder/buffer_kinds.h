@@ -20,8 +20,16 @@ struct buffer_kind {
     uint8_t kind;
 };
 
+/* A handle stands for another context only after such a call, too. */
+struct known_context {
+    uint64_t handle;
+    uint64_t era;
+    uint16_t id;
+};
+
 /* A thread's own. */
 struct buffer_kinds {
+    struct known_context context;
     struct buffer_kind recent[1 << BUFFER_KINDS_BITS];
 };
 

@@ -169,28 +169,36 @@ static const struct journal_context *record_context(uint64_t handle, int device)
     return context;
 }
 
-uint16_t gpu_ask_context(void)
+__attribute__((noinline)) static uint16_t identify_context(uint64_t handle)
 {
-    uint64_t handle = 0;
-    if (driver.get_context(&handle) != CUDA_SUCCESS) {
-        return 0;
-    }
     if (!__atomic_load_n(&recorded.has_gpus, __ATOMIC_RELAXED)) {
         record_gpus();
     }
     if (handle == 0) {
         return 0;
     }
-    /* A context that has been reset or has faulted gives no answer, but is still the one last seen. */
+    /* A context that has been destroyed or has faulted gives no answer, but is still the one last seen. */
     const struct journal_context *context =
         (const struct journal_context *)map_get(&recorded.contexts, handle);
     int device = 0;
-    if (driver.get_device(&device) != CUDA_SUCCESS) {
-        buffer_kinds_forget(); /* a static runtime's reset is no call of the driver's */
-    } else if (context == NULL || context->device != device) {
+    if (driver.get_device(&device) == CUDA_SUCCESS && (context == NULL || context->device != device)) {
         context = record_context(handle, device);
     }
     return context == NULL || context->fact.id > UINT16_MAX ? 0 : (uint16_t)context->fact.id;
+}
+
+uint16_t gpu_ask_context(void)
+{
+    const uint64_t era = buffer_kinds_now();
+    uint64_t handle = 0;
+    if (driver.get_context(&handle) != CUDA_SUCCESS) {
+        return 0;
+    }
+    struct known_context *known = &writer_current()->kinds.context;
+    if (known->handle != handle || known->era != era || known->id == 0 || !buffer_kinds_are_settled(era)) {
+        *known = (struct known_context){handle, era, identify_context(handle)};
+    }
+    return known->id;
 }
 
 /* True if the driver answered. */

@@ -17,7 +17,7 @@ static inline bool gpu_is_attached(void)
     return __atomic_load_n(&gpu_attached, __ATOMIC_ACQUIRE);
 }
 
-/* The id of the fact that describes this thread's current context, or 0 if it has none. */
+/* The id of the fact that describes this thread's current context, or 0 if it has none. It needs a writer. */
 uint16_t gpu_ask_context(void);
 
 static inline uint16_t gpu_current_context(void)

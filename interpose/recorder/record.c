@@ -135,6 +135,9 @@ struct call *record_begin(const struct origin *origin, const void *arguments, en
         recording_count_missed_call();
         return NULL;
     }
+    if (nesting_is_echo(writer, origin->signature)) {
+        return NULL;
+    }
     if (call_class_is_progress(origin->signature->row->classes)) {
         pulse_note_progress();
     }

@@ -36,9 +36,8 @@ static inline uint64_t site_tree_root(const struct origin *origin, struct frame_
 }
 
 /* Null, or a site whose origin and stack are still to be checked. */
-static inline const struct site_use *site_tree_guess(const struct map *tree, const struct origin *origin,
-                                                     struct frame_registers caller,
-                                                     struct address_range in_use)
+static inline struct site_use *site_tree_guess(const struct map *tree, const struct origin *origin,
+                                               struct frame_registers caller, struct address_range in_use)
 {
     uintptr_t branch = map_get(tree, site_tree_root(origin, caller, in_use));
     while (branch & SITE_TREE_FORK) {
@@ -48,7 +47,7 @@ static inline const struct site_use *site_tree_guess(const struct map *tree, con
         }
         branch = map_get(tree, site_tree_key(branch, probes_word(caller.sp, slot)));
     }
-    return (const struct site_use *)branch;
+    return (struct site_use *)branch;
 }
 
 /* For the site of the live stack, whose probes match. Does nothing once the trees have had their memory. */

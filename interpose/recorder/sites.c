@@ -38,18 +38,17 @@ static struct site *add_site(struct stack *stack, const struct origin *origin)
     return site;
 }
 
-static const struct site_use *find_use(const struct site *site, const struct site_cache *owner)
+static struct site_use *find_use(const struct site *site, const struct site_cache *owner)
 {
-    const struct site_use *shared = NULL;
-    const struct site_use *use = site == NULL ? NULL : __atomic_load_n(&site->uses, __ATOMIC_ACQUIRE);
+    struct site_use *shared = NULL;
+    struct site_use *use = site == NULL ? NULL : __atomic_load_n(&site->uses, __ATOMIC_ACQUIRE);
     for (; use != NULL && use->owner != owner; use = use->next) {
         shared = use->owner == NULL ? use : shared;
     }
     return use != NULL ? use : shared;
 }
 
-static const struct site_use *add_use(const struct site_cache *owner, const struct stack *stack,
-                                      struct site *site)
+static struct site_use *add_use(const struct site_cache *owner, const struct stack *stack, struct site *site)
 {
     /* Threads at one site would otherwise count on one cache line. */
     size_t gap = owner != NULL && site->uses != NULL ? CACHE_LINE : 0;
@@ -62,17 +61,24 @@ static const struct site_use *add_use(const struct site_cache *owner, const stru
     fact_commit(&tally->fact);
     struct site_use *use = memory_allocate(sizeof *use);
     if (use != NULL) {
-        *use = (struct site_use){site->uses, owner, site->origin, stack, site, tally, site->id};
+        *use = (struct site_use){.next = site->uses,
+                                 .owner = owner,
+                                 .origin = site->origin,
+                                 .stack = stack,
+                                 .site = site,
+                                 .tally = tally,
+                                 .site_id = site->id,
+                                 .probed_bytes = (uint32_t)((uintptr_t)stack->rules - (uintptr_t)stack)};
         __atomic_store_n(&site->uses, use, __ATOMIC_RELEASE);
     }
     return use;
 }
 
-static const struct site_use *unwind_and_find(struct site_cache *cache, const struct origin *origin,
-                                              struct frame_registers caller, struct readable *memory)
+static struct site_use *unwind_and_find(struct site_cache *cache, const struct origin *origin,
+                                        struct frame_registers caller, struct readable *memory)
 {
     struct stack *stack = stacks_find(caller, memory, cache->scratch);
-    const struct site_use *use = stack == NULL ? NULL : find_use(find_site(stack, origin), cache);
+    struct site_use *use = stack == NULL ? NULL : find_use(find_site(stack, origin), cache);
     if (stack == NULL || use != NULL) {
         return use;
     }
@@ -87,16 +93,47 @@ static const struct site_use *unwind_and_find(struct site_cache *cache, const st
     return use;
 }
 
-const struct site_use *sites_find_anew(struct site_cache *cache, const struct origin *origin,
-                                       struct frame_registers caller, struct readable *memory)
+struct site_use *sites_find_anew(struct site_cache *cache, const struct origin *origin,
+                                 struct frame_registers caller, struct readable *memory)
 {
     size_t slot = (caller.ip + (caller.sp << 16)) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_CACHE_BITS);
-    const struct site_use *use = cache->recent[slot];
+    struct site_use *use = cache->recent[slot];
     if (use == NULL || use->origin != origin || !stack_unwinds_alike(use->stack, caller, memory)) {
         use = cache->recent[slot] = unwind_and_find(cache, origin, caller, memory);
     }
-    if (use != NULL && sites_probe(use, caller, memory)) {
+    if (sites_probe(use, origin, caller, memory)) {
         site_tree_add(&cache->tree, use, caller, memory->stack);
+    }
+    return use;
+}
+
+static void prefetch(const struct site_use *use)
+{
+    __builtin_prefetch(use->successor);
+    __builtin_prefetch(use->tally, 1);
+    for (size_t at = 0; at < use->probed_bytes; at += CACHE_LINE) {
+        __builtin_prefetch((const char *)use->stack + at);
+    }
+}
+
+/*
+ * Each step of a search would wait for memory. Nearly always, a site follows the one that it followed last
+ * time, so that one is fetched while the program runs.
+ */
+const struct site_use *sites_find_among_many(struct site_cache *cache, const struct origin *origin,
+                                             struct frame_registers caller, struct readable *memory)
+{
+    struct site_use *latest = cache->latest;
+    struct site_use *use = latest == NULL ? NULL : latest->successor;
+    if (!sites_probe(use, origin, caller, memory)) {
+        use = sites_find_in_tree(cache, origin, caller, memory);
+        if (latest != NULL) {
+            latest->successor = use;
+        }
+    }
+    cache->latest = use != NULL && use->owner == cache ? use : NULL;
+    if (cache->latest != NULL && use->successor != NULL && use->successor != use) {
+        prefetch(use->successor);
     }
     return use;
 }

@@ -13,6 +13,7 @@ struct origin {
     uint32_t language;
 };
 
+/* One cache line. */
 struct site_use {
     struct site_use *next;
     const struct site_cache *owner; /* null if shared, once there is no room for a tally for each thread */
@@ -20,37 +21,49 @@ struct site_use {
     const struct stack *stack;
     struct site *site;
     struct journal_tally *tally;
+    struct site_use *successor; /* the owner's next site, last time */
     uint32_t site_id;
+    uint32_t probed_bytes; /* of the stack's own memory */
 };
 
 enum {
-    SITE_CACHE_BITS = 9
+    SITE_CACHE_BITS = 9,
+    SITES_THAT_STAY_CACHED = 128 /* by the processor, beside a program's own data */
 };
 
 /* A thread's sites. */
 struct site_cache {
     struct map tree;
-    const struct site_use *recent[1 << SITE_CACHE_BITS]; /* for those whose frames vary in size */
+    struct site_use *latest;                       /* once there are many */
+    struct site_use *recent[1 << SITE_CACHE_BITS]; /* for those whose frames vary in size */
     struct stack_step scratch[JOURNAL_MAX_FRAMES];
 };
 
-const struct site_use *sites_find_anew(struct site_cache *cache, const struct origin *origin,
-                                       struct frame_registers caller, struct readable *memory);
+struct site_use *sites_find_anew(struct site_cache *cache, const struct origin *origin,
+                                 struct frame_registers caller, struct readable *memory);
+const struct site_use *sites_find_among_many(struct site_cache *cache, const struct origin *origin,
+                                             struct frame_registers caller, struct readable *memory);
 
-static inline bool sites_probe(const struct site_use *use, struct frame_registers caller,
-                               const struct readable *memory)
+static inline bool sites_probe(const struct site_use *use, const struct origin *origin,
+                               struct frame_registers caller, const struct readable *memory)
 {
-    return stack_is_fixed(use->stack, caller.sp, memory) && stack_matches_fixed(use->stack, caller);
+    return use != NULL && use->origin == origin && stack_is_fixed(use->stack, caller.sp, memory) &&
+           stack_matches_fixed(use->stack, caller);
+}
+
+static inline struct site_use *sites_find_in_tree(struct site_cache *cache, const struct origin *origin,
+                                                  struct frame_registers caller, struct readable *memory)
+{
+    struct site_use *use = site_tree_guess(&cache->tree, origin, caller, memory->stack);
+    return sites_probe(use, origin, caller, memory) ? use : sites_find_anew(cache, origin, caller, memory);
 }
 
 /* Null when the journal has no room for a new site. */
 static inline const struct site_use *sites_find(struct site_cache *cache, const struct origin *origin,
                                                 struct frame_registers caller, struct readable *memory)
 {
-    const struct site_use *use = site_tree_guess(&cache->tree, origin, caller, memory->stack);
-    return use != NULL && use->origin == origin && sites_probe(use, caller, memory)
-               ? use
-               : sites_find_anew(cache, origin, caller, memory);
+    return cache->tree.count > SITES_THAT_STAY_CACHED ? sites_find_among_many(cache, origin, caller, memory)
+                                                      : sites_find_in_tree(cache, origin, caller, memory);
 }
 
 static inline void sites_tally(const struct site_use *use, uint64_t *total, uint64_t amount)

@@ -40,6 +40,8 @@ setup() {
     machine crowded_arguments
     assert_equal "$(sql "SELECT count(*) FROM buffers WHERE role GLOB 'arg0*' GROUP BY call" | xargs)" "64 64"
     assert_equal "$(property cuda.kernel_pointers_cut)" yes
+    machine wide_arguments
+    assert_equal "$(property cuda.kernel_pointers_cut)" yes
 }
 
 @test "a kernel that takes another's address does not inherit its layout" {

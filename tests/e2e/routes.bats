@@ -154,6 +154,15 @@ cuCtxSynchronize_v2|ctx"
     assert_equal "$(sql "SELECT device, pci FROM gpu" | xargs)" "0|0000:18:00.0 1|0000:10:00.0"
 }
 
+@test "the device follows one context after another, and cudaGetDevice's echo is left out" {
+    local runtime
+    for runtime in shared static; do
+        scenario $runtime successive_contexts
+        assert_equal "$(sql "SELECT name, depth, device FROM calls WHERE name LIKE '%GetDevice'" | xargs)" \
+            "cudaGetDevice|0|0 cuCtxGetDevice|0|0 cudaGetDevice|0|1 cuCtxGetDevice|0|1"
+    done
+}
+
 @test "the conformance program prints the same when traced" {
     local runtime
     for runtime in shared static; do

@@ -3,6 +3,7 @@
 #include "../recorder/scenarios.h"
 
 #include <pthread.h>
+#include <string.h>
 
 enum {
     GRANULE = 2 << 20
@@ -116,7 +117,8 @@ static void reset(void)
     look(memory);
 }
 
-int main(void)
+/* With the argument "reset", it ends with a reset. */
+int main(int count, char **arguments)
 {
     allocate_and_free();
     pin_on_another_thread();
@@ -125,6 +127,8 @@ int main(void)
 #ifdef __NVCC__
     allocate_in_a_graph();
 #endif
-    reset();
+    if (count > 1 && strcmp(arguments[1], "reset") == 0) {
+        reset();
+    }
     return 0;
 }

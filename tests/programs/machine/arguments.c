@@ -100,6 +100,19 @@ SCENARIO(crowded_arguments)
     return (int)cudaGetLastError();
 }
 
+#define FOUR(size) size, size, size, size
+P2PSIM_KERNEL(wide, FOUR(FOUR(FOUR(sizeof(void *)))), FOUR(FOUR(FOUR(sizeof(void *)))), sizeof(void *))
+{
+}
+
+SCENARIO(wide_arguments)
+{
+    void *nothing = NULL;
+    void *list[] = {FOUR(FOUR(FOUR(&nothing))), FOUR(FOUR(FOUR(&nothing))), &nothing};
+    const dim3 one = {1, 1, 1};
+    return (int)cudaLaunchKernel((void *)wide, one, one, list, 0, NULL);
+}
+
 P2PSIM_DRIVER_KERNEL(successor, sizeof(int), sizeof(int), sizeof(void *))
 {
 }

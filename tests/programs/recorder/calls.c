@@ -70,6 +70,19 @@ SCENARIO(switched)
     OK(cudaMalloc(&memory, 64));
 }
 
+SCENARIO(successive_contexts)
+{
+    OK(cuInit(0));
+    for (int device = 0; device < 2; device++) {
+        CUcontext context = NULL;
+        int current = -1;
+        OK(cuCtxCreate(&context, NULL, 0, device));
+        OK(cudaGetDevice(&current));
+        OK(cuCtxGetDevice(&current));
+        OK(cuCtxDestroy(context));
+    }
+}
+
 /* As OpenMP and OpenACC offload do. */
 SCENARIO(looked_up)
 {

@@ -5,7 +5,7 @@
 #include "cuda_runtime.h"
 
 #define P2PSIM_IMAGE_MAGIC "p2psim"
-#define P2PSIM_MAX_PARAMETERS 16
+#define P2PSIM_MAX_PARAMETERS 160
 
 /* A kernel runs once per launch, not once per thread. */
 struct p2psim_launch {
