@@ -51,14 +51,15 @@ entry_trampoline:
     .cfi_restore_state
 
 1:  movq STACK_WORDS(%rbp), %rax
-    testb $1, %al
+    testq %rax, %rax
     jz 3f
+    testb $1, %al
+    jz 2f
     pushq %rax /* keeps the stack aligned */
 2:  pushq STACK-8(%rbp,%rax,8)
     decq %rax
-3:  testq %rax, %rax
     jnz 2b
-    load_arguments
+3:  load_arguments
     call *%r11
     movq %rax, STACK_WORDS(%rbp)
     movq TOKEN(%rbp), %rdi

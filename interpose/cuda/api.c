@@ -90,6 +90,15 @@ static enum outcome judge(const struct call *call, int result)
     return result == CUDA_SUCCESS ? OUTCOME_SUCCESS : OUTCOME_FAILURE;
 }
 
+/* The result alone says that nothing was found. */
+static const int *outline_poll(const struct call *call, struct address_range *input)
+{
+    static const int nothing = 0;
+    (void)call;
+    (void)input;
+    return &nothing;
+}
+
 const struct api cuda_runtime_api = {
     .name = "cuda",
     .results = "cudaError",
@@ -100,6 +109,7 @@ const struct api cuda_runtime_api = {
     .describe = describe,
     .conclude = conclude,
     .judge = judge,
+    .outline_poll = outline_poll,
 };
 
 const struct api cuda_driver_api = {
@@ -113,4 +123,5 @@ const struct api cuda_driver_api = {
     .describe = describe,
     .conclude = conclude,
     .judge = judge,
+    .outline_poll = outline_poll,
 };

@@ -127,14 +127,12 @@ static bool is_from_callback(uint32_t code, enum caller_kind kind, const struct 
            (kind == CALLER_PROGRAM || (kind == CALLER_CALLBACK && !plan_is(enclosing, CLASS_FILE)));
 }
 
-uint32_t admission_begin(uint32_t code, const struct origin *origin, struct entry_frame *frame,
-                         struct frame_registers *caller)
+__attribute__((noinline)) static uint32_t judge(const struct arrival *arrival, struct entry_frame *frame,
+                                                struct frame_registers *caller)
 {
-    enum caller_kind kind = callers_kind(frame->return_address);
-    if (origin == NULL) {
-        return 0;
-    }
-    const struct signature *signature = origin->signature;
+    const uint32_t code = arrival->code;
+    const enum caller_kind kind = arrival->caller;
+    const struct signature *signature = arrival->origin->signature;
     const struct call *enclosing = enclosing_call(frame);
     struct mark *mark = open_mark(frame, enclosing);
     if ((code & CODE_SPELLING_MASK) != 0) {
@@ -157,6 +155,14 @@ uint32_t admission_begin(uint32_t code, const struct origin *origin, struct entr
         return 0;
     }
     return (is_mpi(enclosing) ? is_from_callback(code, kind, enclosing) : kind == CALLER_PROGRAM) ? code : 0;
+}
+
+uint32_t admission_begin(const struct arrival *arrival, struct entry_frame *frame,
+                         struct frame_registers *caller)
+{
+    bool is_plain = arrival->caller == CALLER_PROGRAM && (arrival->code & CODE_SPELLING_MASK) == 0 &&
+                    marks.count == 0 && record_innermost() == NULL;
+    return is_plain ? arrival->code : judge(arrival, frame, caller);
 }
 
 static void learn(const struct call *call)

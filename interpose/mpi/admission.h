@@ -5,17 +5,16 @@
 #ifndef P2PTRACE_MPI_ADMISSION_H
 #define P2PTRACE_MPI_ADMISSION_H
 
-#include "interpose/arch/arch.h"
-#include "interpose/recorder/sites.h"
+#include "interpose/entry/arrivals.h"
 
 /* Set in a token that is not the recorder's. */
 #define ADMISSION_TOKEN (UINT64_C(1) << 63)
 
 /*
- * The code to record a call under, or 0. `origin` is its own code's, and null if that is not recorded. It may
- * change the caller, and may give the frame a token for admission_end. Under the guard.
+ * The code to record a call under, or 0. It may change the caller, and may give the frame a token for
+ * admission_end. Under the guard.
  */
-uint32_t admission_begin(uint32_t code, const struct origin *origin, struct entry_frame *frame,
+uint32_t admission_begin(const struct arrival *arrival, struct entry_frame *frame,
                          struct frame_registers *caller);
 void admission_end(uint64_t token, int result);
 

@@ -124,7 +124,7 @@ static void abandon(struct call *call)
     }
 }
 
-static void conclude(struct call *call, enum outcome outcome)
+__attribute__((noinline)) static void conclude_in_full(struct call *call, enum outcome outcome)
 {
     if (outcome == OUTCOME_FAILURE) {
         const struct behaviour *behaviour = plan_of(call)->behaviour;
@@ -143,6 +143,14 @@ static void conclude(struct call *call, enum outcome outcome)
     decode_results(call, outcome);
     if (plan_has(call, ROLE_NEW_REQUEST)) {
         requests_add(call);
+    }
+}
+
+/* Most calls have nothing to add, and should not pay for the frame above. */
+static void conclude(struct call *call, enum outcome outcome)
+{
+    if (outcome == OUTCOME_FAILURE || plan_of(call)->outputs != 0 || comms_on_entry(call) == NULL) {
+        conclude_in_full(call, outcome);
     }
 }
 

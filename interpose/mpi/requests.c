@@ -5,7 +5,7 @@
 #include "interpose/mpi/behaviours.h"
 #include "interpose/mpi/gaps.h"
 #include "interpose/recorder/effects.h"
-#include "interpose/recorder/shortcuts.h"
+#include "interpose/recorder/poll_shortcuts.h"
 
 enum {
     MOST_REQUESTS = 32768, /* a program that never completes its requests must not make us grow */
@@ -33,7 +33,7 @@ static void set_needs_status(struct request *request, bool needs_status)
                          __ATOMIC_RELAXED);
         /* Another thread's poll may now need more room for its results. */
         if (needs_status) {
-            shortcuts_forget_all();
+            poll_shortcuts_forget_all();
         }
     }
 }

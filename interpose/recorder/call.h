@@ -29,16 +29,19 @@ struct api {
     void (*conclude)(struct call *call, enum outcome outcome);
     /*
      * Adds what differs between equal calls. An API that has this promises that `describe` depends only on
-     * the arguments until drafts_forget_all, and may then be skipped.
+     * the arguments until drafts_forget_all, and may then be skipped. So may `conclude`, if such a repeat
+     * succeeds and has no results.
      */
     void (*number)(struct call *call);
     /* For a call that an exception or a longjmp has left. Its arguments are gone. */
     void (*abandon)(struct call *call);
-    /* Must not write to the record, which may be an earlier poll's. */
+    /* Must not write to the record, which may be an earlier poll's. A result of 0 is success, but for a poll.
+     */
     enum outcome (*judge)(const struct call *call, int result);
     /*
-     * For a poll that has just begun: where a 0 will say that it found nothing, and the memory that its
-     * arguments were read from, in whole 32-bit words. Null if its repeats must not take a shortcut.
+     * For a poll that has just begun: where a 0, with the same result as before, will say that it found
+     * nothing, and the memory that its arguments were read from, in whole 32-bit words. Null if its repeats
+     * must not take a shortcut.
      */
     const int *(*outline_poll)(const struct call *call, struct address_range *input);
 };
@@ -64,10 +67,10 @@ struct call {
     uint64_t token;
     uintptr_t caller_sp;
     uintptr_t caller_ip;
-    const int *found; /* from `outline_poll`, if the call came by a shortcut */
     bool has_succeeded;
-    bool may_repeat; /* a poll, or a question asked between polls */
-    bool is_folded;  /* `record` is that of an earlier poll just like it */
+    bool ends_quietly; /* a saved draft's, with nothing to capture or conclude if it succeeds */
+    bool may_repeat;   /* a poll, or a question asked between polls */
+    bool is_folded;    /* `record` is that of an earlier poll just like it */
 };
 
 /* A recorded value, or JOURNAL_ABSENT. */

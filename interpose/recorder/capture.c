@@ -118,7 +118,7 @@ static void capture_values(const struct call *call)
     }
 }
 
-static void decode(struct call *call)
+void capture_arguments(struct call *call)
 {
     const struct signature *signature = call->signature;
     capture_values(call);
@@ -130,16 +130,9 @@ static void decode(struct call *call)
     }
 }
 
-void capture_arguments(struct call *call, struct drafts *drafts)
+void capture_prepare(struct call *call)
 {
     const struct signature *signature = call->signature;
-    struct saved_draft *slot = NULL;
-    if (!signature->saves_drafts) {
-        decode(call);
-    } else if ((slot = drafts_recall(drafts, call)) != NULL) {
-        decode(call);
-        drafts_save(slot, call);
-    }
     if (signature->api->number != NULL) {
         signature->api->number(call);
     }
@@ -148,16 +141,23 @@ void capture_arguments(struct call *call, struct drafts *drafts)
     }
 }
 
+__attribute__((noinline)) static void capture_outputs(struct call *call)
+{
+    for (size_t i = 0; i < call->signature->count; i++) {
+        if (call->signature->values[i].passing == PASS_OUT) {
+            call->record->values[i] = read_value(call, i);
+        }
+    }
+    if (call->signature->has_extents) {
+        capture_extents(call, true);
+    }
+}
+
 void capture_results(struct call *call, enum outcome outcome)
 {
     const struct signature *signature = call->signature;
     if (outcome != OUTCOME_FAILURE && signature->has_results) {
-        for (size_t i = 0; i < signature->count; i++) {
-            if (signature->values[i].passing == PASS_OUT) {
-                call->record->values[i] = read_value(call, i);
-            }
-        }
-        capture_extents(call, true);
+        capture_outputs(call);
     }
     if (signature->api->conclude != NULL) {
         signature->api->conclude(call, outcome);

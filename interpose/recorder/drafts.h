@@ -1,39 +1,62 @@
 /*
  * A thread's recent drafts. An iterative program makes the same calls again and again, and decoding one costs
- * several times what copying it does. Calls that differ only in where their buffers lie share a draft.
+ * several times what copying it does. A site's calls that differ only in where their buffers lie share a
+ * draft.
  */
 #ifndef P2PTRACE_DRAFTS_H
 #define P2PTRACE_DRAFTS_H
 
-#include "interpose/recorder/call.h"
+#include "interpose/base/memory.h"
+#include "interpose/recorder/shortcut.h"
 
 enum {
-    DRAFT_SLOT_BITS = 7,
-    DRAFT_MOST_ARGUMENTS = 12,
-    DRAFT_MOST_WORDS = 36
+    DRAFT_SLOTS = 255,
+    DRAFT_INDEX_BITS = 11,
+    DRAFT_MOST_BUFFERS = 3,
+    DRAFT_MOST_WORDS = 41
+};
+
+struct saved_buffer {
+    size_t argument; /* its offset in the frame */
+    uint64_t address;
 };
 
 struct saved_draft {
-    const struct signature *signature; /* null while the slot is empty */
-    uint64_t epoch;
-    uint64_t memo;
-    uint32_t words; /* after the record's header */
-    uint32_t reserved;
-    uint64_t arguments[DRAFT_MOST_ARGUMENTS];
-    uint64_t content[DRAFT_MOST_WORDS];
+    _Alignas(CACHE_LINE) struct shortcut base;
+    bool is_progress;
+    uint64_t kinds_era; /* in which its buffers' kinds hold */
+    struct saved_buffer buffers[DRAFT_MOST_BUFFERS];
+    uint64_t record[DRAFT_MOST_WORDS];
+    uint64_t stack[KEY_STACK_WORDS];
 };
 
 struct drafts {
-    struct saved_draft slots[1 << DRAFT_SLOT_BITS];
+    struct shortcut *latest;
+    size_t count;
+    uint8_t index[1 << DRAFT_INDEX_BITS]; /* by a hash of the site and the arguments: a slot from 1, or 0 */
+    struct saved_draft slots[DRAFT_SLOTS];
 };
 
-/* Whether a signature's drafts can be saved: all that it reads is passed by value. */
-bool drafts_suit(const struct signature *signature);
+struct writer;
 
-/* Fills in the call's draft if an equal one is saved, and gives null. Otherwise gives the slot to save it in.
- */
-struct saved_draft *drafts_recall(struct drafts *drafts, struct call *call);
-void drafts_save(struct saved_draft *slot, const struct call *call);
+/* Works out how long a signature's drafts can be, and whether and by what they are saved. */
+void drafts_plan(struct signature *signature);
+
+/* For a thread that takes over another's. */
+void drafts_clear(struct drafts *drafts);
+
+/* Give this to drafts_save from before the call was decoded, so that a change meanwhile makes it stale. */
+uint64_t drafts_epoch(void);
+
+/* The next two are for a call whose signature saves drafts, which is inside no other and cannot fold. */
+void drafts_save(struct drafts *drafts, const struct call *call, struct way_in way, uint64_t epoch);
+
+/* Begins it from an equal call's draft, and fills in the frame. False if there is none. */
+bool drafts_begin(struct writer *writer, const struct site_use *use, struct way_in way,
+                  struct entry_frame *frame, struct frame_registers caller);
+
+/* The same for any call, if it is the one expected next. Gives the function to go on to, or null. */
+void *drafts_begin_expected(struct writer *writer, uint32_t stub, struct entry_frame *frame);
 
 /* For an API, after a change to anything that its `describe` looks up, such as what a handle stands for. */
 void drafts_forget_all(void);

@@ -1,6 +1,5 @@
 #include "interpose/recorder/polls.h"
 
-#include "interpose/journal/blocks.h"
 #include "interpose/journal/clock.h"
 #include "interpose/recorder/sites.h"
 
@@ -45,12 +44,6 @@ struct journal_call *polls_find(const struct poll_run *run, const struct call *d
         }
     }
     return NULL;
-}
-
-void polls_reopen(const struct call *call)
-{
-    call->block->open_calls++;
-    __atomic_store_n(&call->record->state, CALL_POLLING_AGAIN, __ATOMIC_RELEASE);
 }
 
 void polls_count_repeat(const struct call *call)

@@ -9,9 +9,12 @@ enum {
     POLL_RUN_LENGTH = 32
 };
 
+struct shortcut;
+
 /* Every record is in the thread's current block. */
 struct poll_run {
     size_t count;
+    struct shortcut *latest; /* the shortcut last taken in this run, or null */
     struct {
         struct journal_call *record;
         const struct journal_call *parent;
@@ -22,6 +25,7 @@ struct poll_run {
 static inline void polls_end_run(struct poll_run *run)
 {
     run->count = 0;
+    run->latest = NULL;
 }
 
 /* Adds a poll that has just come back empty-handed, or a question asked between such polls. */
@@ -31,7 +35,10 @@ void polls_add(struct poll_run *run, const struct call *call);
 struct journal_call *polls_find(const struct poll_run *run, const struct call *draft);
 
 /* Opens the record of a folded call again. */
-void polls_reopen(const struct call *call);
+static inline void polls_reopen(const struct call *call)
+{
+    __atomic_store_n(&call->record->state, CALL_POLLING_AGAIN, __ATOMIC_RELEASE);
+}
 
 /* For a folded call that has come back as empty-handed as the earlier one. */
 void polls_count_repeat(const struct call *call);

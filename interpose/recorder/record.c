@@ -1,6 +1,5 @@
 #include "interpose/recorder/record.h"
 
-#include "interpose/journal/clock.h"
 #include "interpose/recorder/capture.h"
 #include "interpose/recorder/effects.h"
 #include "interpose/recorder/gpu.h"
@@ -21,61 +20,7 @@ static bool is_class(const struct call *call, uint32_t classes)
     return (call->signature->row->classes & classes) != 0;
 }
 
-/* Copies a record to the end of the thread's block, as a call that starts now. */
-__attribute__((always_inline)) static inline bool append(struct writer *writer, struct call *call)
-{
-    const struct journal_call *source = call->record;
-    size_t words = source->words;
-    bool has_room = block_room(writer->block) >= words || writer_next_block(writer, words);
-    uint64_t now = clock_now();
-    writer->last_start = now = MAX(now, writer->last_start + 1);
-    if (!has_room) {
-        blocks_note_gap(now, now);
-        return false;
-    }
-    /* The header goes field by field: a wide load would wait for the narrow stores that have just made it. */
-    struct journal_call *record = block_end(writer->block);
-    *record = (struct journal_call){.words = (uint16_t)words,
-                                    .state = CALL_OPEN,
-                                    .depth = source->depth,
-                                    .site = source->site,
-                                    .thread = source->thread,
-                                    .start = now,
-                                    .repeats = 1,
-                                    .context = source->context,
-                                    .value_count = source->value_count};
-    memcpy(record->values, source->values, (call->filled - JOURNAL_CALL_WORDS) * JOURNAL_WORD_BYTES);
-    for (size_t i = call->filled; i < words; i++) {
-        record->values[i - JOURNAL_CALL_WORDS] = 0;
-    }
-    block_commit(writer->block, words);
-    writer->block->last_start = now;
-    call->record = record;
-    call->block = writer->block;
-    call->block->open_calls++;
-    return true;
-}
-
-/* Gives the folded polls among the open calls records of their own, because they are no mere repeats. */
-static bool unfold(struct writer *writer)
-{
-    for (struct call *call = writer->calls; call < writer->calls + writer->depth; call++) {
-        if (!call->is_folded) {
-            continue;
-        }
-        struct journal_call *earlier = call->record;
-        struct block *earlier_block = call->block;
-        if (!append(writer, call)) {
-            return false;
-        }
-        call->is_folded = false;
-        __atomic_store_n(&earlier->state, CALL_RETURNED, __ATOMIC_RELEASE);
-        writer_unpin(writer, earlier_block);
-    }
-    return true;
-}
-
-static bool fold(struct writer *writer, struct call *call)
+__attribute__((noinline)) static bool fold(struct writer *writer, struct call *call)
 {
     struct journal_call *earlier = polls_find(&writer->polls, call);
     if (earlier == NULL) {
@@ -84,26 +29,33 @@ static bool fold(struct writer *writer, struct call *call)
     call->record = earlier;
     call->block = writer->block;
     call->is_folded = true;
-    call->found = NULL;
+    call->block->open_calls++;
     polls_reopen(call);
     return true;
 }
 
-static void draft(struct writer *writer, struct call *call)
+/* `way` is null unless the draft is to be saved. */
+static void draft(struct writer *writer, struct call *call, const struct way_in *way)
 {
     const struct signature *signature = call->signature;
-    call->record = (struct journal_call *)writer->draft;
-    *call->record = (struct journal_call){.depth = (uint8_t)writer->depth,
+    const uint64_t epoch = drafts_epoch();
+    const uint16_t context = gpu_current_context();
+    call->record = writer_place_for_draft(writer, call);
+    *call->record = (struct journal_call){.state = CALL_OPEN,
+                                          .depth = (uint8_t)writer->depth,
                                           .site = call->use->site_id,
                                           .thread = writer->thread,
-                                          .context = gpu_current_context(),
+                                          .repeats = 1,
+                                          .context = context,
                                           .value_count = (uint8_t)signature->count};
     call->filled = JOURNAL_CALL_WORDS + signature->count;
-    call->capacity = MOST_DRAFT_WORDS;
+    call->capacity = MIN(signature->most_words, MOST_DRAFT_WORDS);
     call->reserved = signature->result_words;
-    capture_arguments(call, &writer->drafts);
-    call->capacity = MIN(call->filled + call->reserved, JOURNAL_BLOCK_WORDS);
-    call->record->words = (uint16_t)call->capacity;
+    capture_arguments(call);
+    if (way != NULL) {
+        drafts_save(&writer->drafts, call, *way, epoch);
+    }
+    writer_finish_draft(call);
 }
 
 /* Polls fold, and so do the questions between them, such as cudaGetLastError after each "not ready". */
@@ -124,29 +76,29 @@ static bool place(struct writer *writer, struct call *call)
     } else if (call->parent == NULL || !is_class(call, CLASS_QUERY)) {
         polls_end_run(&writer->polls);
     }
-    return (call->parent == NULL || unfold(writer)) && append(writer, call);
+    return (call->parent == NULL || !call->parent->is_folded || writer_unfold(writer)) &&
+           writer_put(writer, call);
 }
 
-struct call *record_begin(const struct origin *origin, const void *arguments, enum argument_source source,
-                          const struct frame_registers *caller)
+__attribute__((always_inline)) static inline const struct site_use *
+find_site(struct writer *writer, const struct origin *origin, struct frame_registers caller, uintptr_t sp)
 {
-    struct writer *writer = writer_current();
-    if (writer == NULL && (writer = writer_acquire()) == NULL) {
-        recording_count_missed_call();
-        return NULL;
-    }
-    if (nesting_is_echo(writer, origin->signature)) {
-        return NULL;
-    }
-    if (call_class_is_progress(origin->signature->row->classes)) {
+    const uint32_t classes = origin->signature->row->classes;
+    if (call_class_is_progress(classes)) {
         pulse_note_progress();
     }
-    writer->memory.stack = readable_above(writer->stack, (uintptr_t)__builtin_frame_address(0));
+    writer->memory.stack = readable_above(writer->stack, sp);
     /* In a loop of polls, the library itself has just read the same pages. */
-    if (writer->polls.count == 0 || (origin->signature->row->classes & CLASS_POLL) == 0) {
+    if (writer->polls.count == 0 || (classes & CLASS_POLL) == 0) {
         writer->memory.checks = 0;
     }
-    const struct site_use *use = sites_find(&writer->sites, origin, *caller, &writer->memory);
+    return sites_find(&writer->sites, origin, caller, &writer->memory);
+}
+
+static struct call *begin_at(struct writer *writer, const struct site_use *use, const void *arguments,
+                             enum argument_source source, const struct frame_registers *caller,
+                             const struct way_in *way)
+{
     if (use != NULL && writer->depth > 0 && !nesting_admits(writer, use, arguments, source, caller->sp)) {
         return NULL;
     }
@@ -156,16 +108,15 @@ struct call *record_begin(const struct origin *origin, const void *arguments, en
     }
     struct call *call = &writer->calls[writer->depth];
     call->parent = writer->depth == 0 ? NULL : call - 1;
-    call->signature = origin->signature;
+    call->signature = use->origin->signature;
     call->arguments = arguments;
     call->source = source;
     call->memory = &writer->memory;
     call->use = use;
     call->caller_sp = caller->sp;
     call->caller_ip = caller->ip;
-    call->is_folded = false;
-    call->has_succeeded = false;
-    draft(writer, call);
+    call->has_succeeded = call->ends_quietly = call->may_repeat = call->is_folded = false;
+    draft(writer, call, way);
     bool is_placed = place(writer, call);
     sites_tally(use, &use->tally->calls, 1);
     if (!is_placed) {
@@ -175,23 +126,89 @@ struct call *record_begin(const struct origin *origin, const void *arguments, en
     return call;
 }
 
+/* Null if the call is not to be recorded. */
+static inline struct writer *writer_for(const struct origin *origin)
+{
+    struct writer *writer = writer_current();
+    if (writer == NULL && (writer = writer_acquire()) == NULL) {
+        recording_count_missed_call();
+        return NULL;
+    }
+    writer_settle(writer);
+    return nesting_is_echo(writer, origin->signature) ? NULL : writer;
+}
+
+struct call *record_begin(const struct origin *origin, const void *arguments, enum argument_source source,
+                          const struct frame_registers *caller)
+{
+    struct writer *writer = writer_for(origin);
+    if (writer == NULL) {
+        return NULL;
+    }
+    const struct site_use *use = find_site(writer, origin, *caller, (uintptr_t)__builtin_frame_address(0));
+    return begin_at(writer, use, arguments, source, caller, NULL);
+}
+
+/* Among many sites, fetching a bare query's draft from memory would take longer than decoding it. */
+static bool suits_drafts(const struct writer *writer, const struct signature *signature)
+{
+    const bool may_fold =
+        writer->polls.count > 0 && (signature->row->classes & (CLASS_QUERY | CLASS_LAST_ERROR)) != 0;
+    return signature->saves_drafts && writer->depth == 0 && !may_fold &&
+           (signature->api->number != NULL || writer->sites.tree.count <= SITES_THAT_STAY_CACHED);
+}
+
+void record_begin_in_frame(const struct origin *origin, struct way_in way, struct entry_frame *frame,
+                           const struct frame_registers *caller)
+{
+    struct writer *writer = writer_for(origin);
+    const bool is_poll = (origin->signature->row->classes & CLASS_POLL) != 0;
+    if (writer == NULL || (is_poll && poll_shortcuts_begin(writer, way.code, frame, *caller))) {
+        return;
+    }
+    const struct site_use *use = find_site(writer, origin, *caller, (uintptr_t)frame);
+    const bool is_saved = use != NULL && suits_drafts(writer, origin->signature);
+    if (is_saved && drafts_begin(writer, use, way, frame, *caller)) {
+        return;
+    }
+    const struct poll_entry entry = poll_shortcuts_note_entry(frame);
+    const struct call *call = begin_at(writer, use, frame, SOURCE_FRAME, caller, is_saved ? &way : NULL);
+    if (call == NULL) {
+        return;
+    }
+    frame->token = call->token;
+    frame->stack_words = origin->signature->stack_words;
+    if (is_poll) {
+        poll_shortcuts_add(writer, call, way, &entry);
+    }
+}
+
 static bool goes_on_with_run(const struct call *call, enum outcome outcome)
 {
     return call->may_repeat &&
            (outcome == OUTCOME_FRUITLESS || (outcome == OUTCOME_SUCCESS && !is_class(call, CLASS_POLL)));
 }
 
-static enum journal_call_state finish(struct writer *writer, struct call *call, int result,
-                                      enum outcome outcome)
+__attribute__((always_inline)) static inline uint64_t note_return(const struct call *call)
 {
     struct journal_call *record = call->record;
     uint64_t now = clock_now();
     record->end = now = MAX(now, record->start);
-    record->result = result;
     sites_tally(call->use, &call->use->tally->ticks, now - record->start);
-    if (record->context == 0) {
+    if (gpu_is_attached() && record->context == 0) {
         record->context = gpu_current_context();
     }
+    if (call_class_is_progress(call->signature->row->classes)) {
+        pulse_note_progress();
+    }
+    return now;
+}
+
+__attribute__((always_inline)) static inline enum journal_call_state
+finish(struct writer *writer, struct call *call, int result, enum outcome outcome)
+{
+    const uint64_t now = note_return(call);
+    call->record->result = result;
     capture_results(call, outcome);
     if (goes_on_with_run(call, outcome) && call->block == writer->block) {
         polls_add(&writer->polls, call);
@@ -200,9 +217,6 @@ static enum journal_call_state finish(struct writer *writer, struct call *call, 
     }
     if (outcome == OUTCOME_SUCCESS && call->signature->row->effects[0].kind != OBJECT_NONE) {
         effects_apply(call, now);
-    }
-    if (call_class_is_progress(call->signature->row->classes)) {
-        pulse_note_progress();
     }
     if (is_class(call, CLASS_LIFECYCLE)) {
         stacks_refresh_modules();
@@ -223,11 +237,26 @@ static bool is_repeat(const struct call *call, int result, enum outcome outcome)
            (is_class(call, CLASS_POLL) || capture_finds_same_results(call));
 }
 
+static inline void close_call(struct writer *writer, const struct call *call, enum journal_call_state state)
+{
+    __atomic_store_n(&call->record->state, state, __ATOMIC_RELEASE);
+    writer->depth--;
+    bool gives_back = call->block->is_borrowed && writer->depth == 0 && writer->polls.count == 0;
+    writer_unpin(writer, call->block);
+    if (gives_back) {
+        writer_give_back_block(writer);
+    }
+}
+
 void record_end(uint64_t token, int result, const void *arguments)
 {
     struct writer *writer = writer_current();
     size_t depth = token % JOURNAL_MAX_DEPTH;
-    if (writer == NULL || depth >= writer->depth || writer->calls[depth].token != token) {
+    if (writer == NULL) {
+        return;
+    }
+    writer_settle(writer);
+    if (depth >= writer->depth || writer->calls[depth].token != token) {
         return;
     }
     if (writer->depth > depth + 1) {
@@ -241,20 +270,39 @@ void record_end(uint64_t token, int result, const void *arguments)
     enum journal_call_state state = CALL_RETURNED;
     if (is_repeat(call, result, outcome)) {
         polls_count_repeat(call);
-    } else if (!call->is_folded || unfold(writer)) {
+    } else if (!call->is_folded || writer_unfold(writer)) {
         state = finish(writer, call, result, outcome);
     }
-    __atomic_store_n(&call->record->state, state, __ATOMIC_RELEASE);
-    writer->depth = depth;
-    bool gives_back = call->block->is_borrowed && depth == 0 && writer->polls.count == 0;
-    writer_unpin(writer, call->block);
-    if (gives_back) {
-        writer_give_back_block(writer);
+    close_call(writer, call, state);
+}
+
+__attribute__((noinline)) static void finish_in_success(struct writer *writer, struct call *call)
+{
+    call->has_succeeded = true;
+    finish(writer, call, 0, OUTCOME_SUCCESS);
+}
+
+__attribute__((always_inline)) inline bool record_end_in_success(struct writer *writer, uint64_t token)
+{
+    struct call *call = writer->calls;
+    if (writer->depth != 1 || call->token != token || call->may_repeat) {
+        return false;
     }
+    if (call->ends_quietly) {
+        note_return(call);
+    } else {
+        finish_in_success(writer, call);
+    }
+    close_call(writer, call, CALL_RETURNED);
+    return true;
 }
 
 struct call *record_innermost(void)
 {
     struct writer *writer = writer_current();
-    return writer == NULL || writer->depth == 0 ? NULL : &writer->calls[writer->depth - 1];
+    if (writer == NULL || writer->depth == 0) {
+        return NULL;
+    }
+    writer_settle(writer);
+    return &writer->calls[writer->depth - 1];
 }

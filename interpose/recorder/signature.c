@@ -229,7 +229,7 @@ struct signature *signature_build(const struct api *api, const struct call_row *
     if (!link_values(signature) || !plan_loads(signature)) {
         return NULL;
     }
-    signature->saves_drafts = drafts_suit(signature);
+    drafts_plan(signature);
     return signature;
 }
 

@@ -3,6 +3,7 @@
 #define P2PTRACE_SIGNATURE_H
 
 #include "include/call_table.h"
+#include "interpose/arch/arch.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -72,13 +73,25 @@ static inline uint64_t plain_load_bits(const struct plain_load *load, const unsi
     return word & load->mask;
 }
 
+enum {
+    KEY_STACK_WORDS = 8
+};
+
+/* In the shape of the arguments in the trampoline's frame. */
+struct draft_key {
+    uint64_t registers[ARCH_ARGUMENT_REGISTERS];
+    uint64_t stack[KEY_STACK_WORDS];
+};
+
 struct signature {
     const struct api *api;
     const struct call_row *row;
     uint32_t id;
     uint8_t keys[ROW_EFFECTS][OBJECT_KEY_TERMS]; /* as terms, or THREAD_TERM or CONTEXT_TERM */
     size_t stack_words;
-    size_t result_words; /* the room that buffers and lifetimes need on return */
+    size_t result_words;       /* the room that buffers and lifetimes need on return */
+    size_t most_words;         /* of a draft, without that room; SIZE_MAX with an array or a kernel */
+    struct draft_key key_bits; /* those that tell its saved drafts apart */
     bool has_results;
     bool has_extents;
     bool saves_drafts;

@@ -1,7 +1,6 @@
 #include "interpose/recorder/writer.h"
 
 #include "interpose/base/lock.h"
-#include "interpose/journal/clock.h"
 #include "interpose/recorder/effects.h"
 #include "interpose/recorder/guard.h"
 #include "interpose/watchdog/watchdog.h"
@@ -22,6 +21,47 @@ bool writer_next_block(struct writer *writer, size_t words)
     polls_end_run(&writer->polls);
     writer->block = blocks_claim_for_calls(words);
     return writer->block != NULL;
+}
+
+__attribute__((noinline)) bool writer_append(struct writer *writer, struct call *call)
+{
+    const struct journal_call *source = call->record;
+    if (block_room(writer->block) < source->words && !writer_next_block(writer, source->words)) {
+        uint64_t now = writer_next_start(writer);
+        blocks_note_gap(now, now);
+        return false;
+    }
+    /* The header goes field by field: a wide load would wait for the narrow stores that have just made it. */
+    call->record = block_end(writer->block);
+    *call->record = (struct journal_call){.words = source->words,
+                                          .state = CALL_OPEN,
+                                          .depth = source->depth,
+                                          .site = source->site,
+                                          .thread = source->thread,
+                                          .repeats = 1,
+                                          .context = source->context,
+                                          .value_count = source->value_count};
+    memcpy(call->record->values, source->values, (call->filled - JOURNAL_CALL_WORDS) * JOURNAL_WORD_BYTES);
+    writer_commit(writer, call);
+    return true;
+}
+
+__attribute__((noinline)) bool writer_unfold(struct writer *writer)
+{
+    for (struct call *call = writer->calls; call < writer->calls + writer->depth; call++) {
+        if (!call->is_folded) {
+            continue;
+        }
+        struct journal_call *earlier = call->record;
+        struct block *earlier_block = call->block;
+        if (!writer_append(writer, call)) {
+            return false;
+        }
+        call->is_folded = false;
+        __atomic_store_n(&earlier->state, CALL_RETURNED, __ATOMIC_RELEASE);
+        writer_unpin(writer, earlier_block);
+    }
+    return true;
 }
 
 void writer_give_back_block(struct writer *writer)
@@ -61,6 +101,7 @@ static void release(void *unused)
     }
     struct guard guard = guard_enter();
     writer_claim.writer = NULL;
+    writer_settle(writer);
     writer_unwind_to(writer, 0);
     writer_give_back_block(writer);
     effects_release(OBJECT_DEVICE_CHOICE, writer->thread, 0, JOURNAL_FOREVER, clock_now());
@@ -93,6 +134,8 @@ struct writer *writer_acquire(void)
     bool can_release = has_key;
     lock_release();
     if (writer != NULL) {
+        drafts_clear(&writer->drafts);
+        writer->errno_location = &errno;
         writer->thread = (uint32_t)gettid();
         writer->stack = readable_thread_stack();
         writer_claim = (struct writer_claim){writer, writer_epoch};

@@ -51,8 +51,8 @@ static inline bool probes_fit(const struct probes *probes, uintptr_t sp, struct 
 }
 
 /* They must fit. The first return address is the caller's to compare. */
-static inline bool probes_match(const struct probes *probes, const uintptr_t *ips, size_t count,
-                                struct frame_registers frame)
+__attribute__((always_inline)) static inline bool
+probes_match(const struct probes *probes, const uintptr_t *ips, size_t count, struct frame_registers frame)
 {
     uintptr_t difference = probes->live_bp == 0 ? 0 : frame.bp - frame.sp + 1 - probes->live_bp;
 #pragma GCC unroll 4

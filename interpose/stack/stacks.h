@@ -48,7 +48,8 @@ static inline bool stack_is_fixed(const struct stack *stack, uintptr_t sp, const
 }
 
 /* Whether the live stack is this one, with frames of the sizes that it first had. */
-static inline bool stack_matches_fixed(const struct stack *stack, struct frame_registers frame)
+__attribute__((always_inline)) static inline bool stack_matches_fixed(const struct stack *stack,
+                                                                      struct frame_registers frame)
 {
     return frame.ip == stack_ip(stack, 0) && probes_match(&stack->probes, stack->ips, stack->count, frame);
 }

@@ -22,3 +22,24 @@ load helpers
         FROM buffers JOIN calls ON id = call WHERE name = 'MPI_Allreduce' ORDER BY id, role DESC" | xargs)" \
         "host| host|0 in_place| host|4 host| host|8 in_place| host|12"
 }
+
+# All but the times, the process and the addresses that the kernel chose.
+rows_of_both_ways() {
+    on_mpi mpich 1 env LD_PRELOAD="$BUILD/libp2ptrace.so" "$BUILD/tests/shortcuts/mpich/both-ways" "$@"
+    sql "SELECT id, c.parent, name, v.args, v.result_name, v.device, c.repeats, sequence, details, v.end_ns NOT NULL,
+            superseded_ns NOT NULL, (SELECT group_concat(offset) FROM frames WHERE call = id)
+        FROM calls v JOIN call c USING (id) JOIN (SELECT id AS payload, details FROM payload) USING (payload)
+        ORDER BY id;
+        SELECT call, role, address, bytes, kind FROM buffers ORDER BY call, role;
+        SELECT name, calls, failures FROM site ORDER BY id" | sed -E 's/0x[57][0-9a-f]{11}\b/ADDRESS/g'
+}
+
+@test "calls that take shortcuts leave the same rows as calls that cannot" {
+    common_setup
+    rows_of_both_ways >short
+    rows_of_both_ways "$BUILD/tests/shortcuts/mpich/poll_tool.so" >long
+    diff long short
+    assert_equal "$(sql "SELECT count(*), sum(result != 0) > 0 FROM calls WHERE name = 'MPI_Bcast'")" "150|1"
+    assert_equal "$(sql "SELECT count(DISTINCT device), count(DISTINCT site) FROM calls JOIN call USING (id)
+        WHERE name = 'MPI_Allreduce'")" "2|2"
+}

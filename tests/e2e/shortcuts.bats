@@ -50,3 +50,23 @@ has_child() {
 @test "a call inside a repeated poll is its child" {
     each_mpi has_child
 }
+
+slowed() {
+    polls_are slow "100|0|1"
+    assert_equal "$(sql "SELECT end_ns - start_ns >= 40e6 FROM calls WHERE name = 'MPI_Test'")" 1
+}
+
+@test "a tight loop that slows down has the time of its last poll" {
+    each_mpi slowed
+}
+
+from_fortran() {
+    launch_traced 1 "$BUILD/tests/shortcuts/$mpi/fortran-polls"
+    assert_equal "$(sql "SELECT repeats, language, dense_rank() OVER (ORDER BY site) FROM calls
+        JOIN (SELECT id, site FROM call) USING (id) WHERE name = 'MPI_Test' ORDER BY id" | xargs)" \
+        "25|fortran|1 75|fortran|1 10|fortran|2"
+}
+
+@test "polls from Fortran are told apart by their site and their request" {
+    each_mpi from_fortran
+}

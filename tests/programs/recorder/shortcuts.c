@@ -1,12 +1,17 @@
 /* Loops of polls on one rank, in which one thing changes after the loop has settled. */
+#include "include/journal.h"
 #include "poll_tool.h"
 
 #include <cuda.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define FRAME __attribute__((noinline))
 #define STAY(value) __asm__ volatile("" : : "r"(value) : "memory")
@@ -70,6 +75,40 @@ FRAME static void change_tag(int round)
     STAY(0);
 }
 
+static uint64_t heartbeat(int journal)
+{
+    struct journal_header header;
+    if (pread(journal, &header, sizeof header, 0) != sizeof header) {
+        abort();
+    }
+    return header.heartbeat;
+}
+
+static void await_whole_beat(void)
+{
+    glob_t found;
+    if (glob("*/*/*.journal", 0, NULL, &found) != 0) {
+        abort();
+    }
+    int journal = open(found.gl_pathv[0], O_RDONLY);
+    for (int beats = 0; beats < 2; beats++) {
+        for (uint64_t last = heartbeat(journal); heartbeat(journal) == last;) {
+            usleep(1000);
+        }
+    }
+    close(journal);
+    globfree(&found);
+}
+
+FRAME static void slow_down(int round)
+{
+    if (round == ROUNDS - 1) {
+        await_whole_beat();
+    }
+    test();
+    STAY(0);
+}
+
 static void *send_message(void *unused)
 {
     MPI_Send(&(int){0}, 1, MPI_INT, 0, TAG, MPI_COMM_WORLD);
@@ -118,10 +157,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*poll)(int round);
         void (*event)(void);
-    } scenarios[] = {{"stack", change_stack, NULL},     {"request", change_request, NULL},
-                     {"element", change_element, NULL}, {"tag", change_tag, NULL},
-                     {"answer", meet_event, answer},    {"kill", meet_event, die},
-                     {"longjmp", meet_event, leave},    {"child", meet_event, call_cuda}};
+    } scenarios[] = {
+        {"stack", change_stack, NULL},  {"request", change_request, NULL}, {"element", change_element, NULL},
+        {"tag", change_tag, NULL},      {"answer", meet_event, answer},    {"kill", meet_event, die},
+        {"longjmp", meet_event, leave}, {"child", meet_event, call_cuda},  {"slow", slow_down, NULL}};
 
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0});
     MPI_Request posted[3];
