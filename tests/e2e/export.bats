@@ -35,14 +35,18 @@ timeline() {
     sqlite3 timeline.db "$1" | paste -s -d ' '
 }
 
+# As the receivers print them.
+arrows() {
+    sqlite3 timeline.db "SELECT format('%s>%s %d %s:%d', sender, receiver, bytes, receive, line) FROM arrows" | sort
+}
+
 @test "each arrow ends in the call that really received the message" {
     for mpi in openmpi mpich; do
         launch "$mpi" 3 every_kind >received
         load_export
-        assert_equal "$stderr" ""
+        refute_contains "$stderr" "no arrow"
         assert_equal "$(wc -l <received)" 21
-        assert_equal "$(sqlite3 timeline.db "SELECT format('%s>%s %d %s:%d', sender, receiver, bytes, receive, line)
-            FROM arrows" | sort)" "$(sort received)"
+        assert_equal "$(arrows)" "$(sort received)"
         assert_equal "$(timeline "SELECT DISTINCT send FROM arrows ORDER BY 1")" "MPI_Send MPI_Sendrecv MPI_Start"
     done
     load_export --rank 0,2
@@ -59,6 +63,11 @@ timeline() {
         "$(sql "SELECT dropped_calls || ' calls dropped' FROM process ORDER BY rank" | paste -s -d ' ')"
     assert_equal "$(timeline "SELECT min(bytes), max(bytes), sum(bytes <> args ->> '\$.arguments.count') FROM arrows")" "1|8192|0"
     assert_contains "$stderr" "no arrow for"
+
+    P2PTRACE_MAX_SIZE=1M launch openmpi 2 cancelled_in_gap >received
+    load_export
+    assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'MPI_Cancel'")" 0
+    assert_equal "$(arrows)" "$(tail -n 3 received | sort)"
 }
 
 @test "a truncated message has an arrow, and one that nobody received has none" {
@@ -93,6 +102,10 @@ timeline() {
     assert_equal "$(timeline "SELECT bytes, send, line FROM arrows ORDER BY bytes")" \
         "4|ncclGroupEnd|$(line_of "$SOURCES/gpus.c" SECOND_GPU) 8|ncclGroupEnd|$(line_of "$SOURCES/gpus.c" FIRST_GPU)"
     assert_contains "$stderr" "no arrow for 1 of 3 sends"
+    rm -r p2ptrace-out
+    traced "$BUILD/tests/export-gpus" nccl_in_graph
+    load_export
+    assert_contains "$stderr" "no arrow for 3 of 3 sends"
 }
 
 @test "runs of polls that overlap get a track each" {

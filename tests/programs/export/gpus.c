@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 static void *memory[2];
+static ncclComm_t comms[2];
 
 static void *allocate(void *device)
 {
@@ -27,27 +28,45 @@ SCENARIO(threads)
     return 0;
 }
 
-static void pass(ncclComm_t comms[2], int from, size_t count)
+static void pass(int from, size_t count)
 {
     ncclSend(memory[from], count, ncclInt, 1 - from, comms[from], NULL);
     ncclRecv((int *)memory[1 - from] + 32, count, ncclInt, from, comms[1 - from], NULL);
 }
 
-SCENARIO(nccl)
+static void exchange(void)
 {
-    ncclComm_t comms[2];
     ncclCommInitAll(comms, 2, NULL);
     allocate(&(int){0});
     allocate(&(int){1});
     ncclGroupStart();
-    pass(comms, 0, 1);
-    pass(comms, 1, 2);
+    pass(0, 1);
+    pass(1, 2);
     ncclGroupEnd();
     cudaDeviceSynchronize(); /* SECOND_GPU */
     cudaSetDevice(0);
     cudaDeviceSynchronize(); /* FIRST_GPU */
+}
+
+SCENARIO(nccl)
+{
+    exchange();
     ncclGroupStart();
-    pass(comms, 0, 3); /* never waited for */
+    pass(0, 3); /* never waited for */
     ncclGroupEnd();
     return 0;
+}
+
+SCENARIO(nccl_in_graph)
+{
+    exchange();
+    cudaStream_t stream = NULL;
+    cudaGraph_t graph = NULL;
+    cudaStreamCreate(&stream);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    ncclGroupStart();
+    ncclSend(memory[0], 1, ncclInt, 0, comms[0], stream);
+    ncclRecv((int *)memory[0] + 32, 1, ncclInt, 0, comms[0], stream);
+    ncclGroupEnd();
+    return (int)cudaStreamEndCapture(stream, &graph);
 }

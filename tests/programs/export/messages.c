@@ -110,15 +110,25 @@ static void persistent(void)
     }
 }
 
-/* The second receive is numbered 2, and takes the first message. */
-static void cancelled(void)
+static void ask(int times)
+{
+    for (int i = 0; i < times; i++) {
+        MPI_Comm_size(WORLD, &size);
+    }
+}
+
+/* The second receive is numbered 2, and takes the first message. Enough padding pushes the cause out of a
+ * journal. */
+static void cancelled(int padding)
 {
     MPI_Status status;
     MPI_Request requests[2];
     if (rank == 1) {
         MPI_Irecv(in, 32, MPI_INT, 0, 4, WORLD, &requests[0]);
         MPI_Irecv(in + 32, 32, MPI_INT, 0, 4, WORLD, &requests[1]);
+        ask(padding);
         MPI_Cancel(&requests[0]), MPI_Wait(&requests[0], IGNORE);
+        ask(padding);
     }
     MPI_Barrier(WORLD);
     if (rank == 0) {
@@ -139,7 +149,15 @@ SCENARIO(every_kind)
     reversed();
     ring();
     persistent();
-    cancelled();
+    cancelled(0);
+    return MPI_Finalize();
+}
+
+SCENARIO(cancelled_in_gap)
+{
+    start();
+    cancelled(30000);
+    by_tag();
     return MPI_Finalize();
 }
 
