@@ -1,6 +1,7 @@
 #include "interpose/base/loader.h"
 
 #include "interpose/arch/arch.h"
+#include "interpose/base/loader_error.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -9,7 +10,7 @@
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char __etext[] __attribute__((visibility("hidden")));
 
-static dlsym_function *glibc_dlsym(void)
+BEFORE_SANITIZER static dlsym_function *glibc_dlsym(void)
 {
     static dlsym_function *cached;
     dlsym_function *function = __atomic_load_n(&cached, __ATOMIC_RELAXED);
@@ -21,7 +22,7 @@ static dlsym_function *glibc_dlsym(void)
     return function;
 }
 
-dlsym_function *loader_next_dlsym(void)
+BEFORE_SANITIZER dlsym_function *loader_next_dlsym(void)
 {
     static dlsym_function *cached;
     dlsym_function *function = __atomic_load_n(&cached, __ATOMIC_RELAXED);
@@ -32,15 +33,18 @@ dlsym_function *loader_next_dlsym(void)
     return function;
 }
 
-static void *forget_error(void *result)
+/* Without a version, any will do. */
+static void *look_up(void *handle, const char *name, const char *version)
 {
-    dlerror();
-    return result;
+    void *error = loader_error_set_aside();
+    void *address = version == NULL ? glibc_dlsym()(handle, name) : dlvsym(handle, name, version);
+    loader_error_put_back(error);
+    return address;
 }
 
 void *loader_symbol(void *handle, const char *name, const char *version)
 {
-    void *any = forget_error(glibc_dlsym()(handle, name));
+    void *any = look_up(handle, name, NULL);
     if (version == NULL || any == NULL) {
         return any;
     }
@@ -50,12 +54,15 @@ void *loader_symbol(void *handle, const char *name, const char *version)
     if (loader_file_at((uintptr_t)any, &file) && !loader_name_starts(file.path, "libcudart")) {
         return any;
     }
-    return forget_error(dlvsym(handle, name, version));
+    return look_up(handle, name, version);
 }
 
 void *loader_open(const char *name, bool only_if_loaded)
 {
-    return forget_error(dlopen(name, RTLD_LAZY | RTLD_LOCAL | (only_if_loaded ? RTLD_NOLOAD : 0)));
+    void *error = loader_error_set_aside();
+    void *handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL | (only_if_loaded ? RTLD_NOLOAD : 0));
+    loader_error_put_back(error);
+    return handle;
 }
 
 static uint64_t unloads;
@@ -67,7 +74,7 @@ static int read_unloads(struct dl_phdr_info *info, size_t size, void *count)
     return 1;
 }
 
-int loader_close(void *handle)
+int loader_next_dlclose(void *handle)
 {
     static int (*cached)(void *);
     int (*next)(void *) = __atomic_load_n(&cached, __ATOMIC_RELAXED);
@@ -80,6 +87,13 @@ int loader_close(void *handle)
     dl_iterate_phdr(read_unloads, &count);
     __atomic_store_n(&unloads, count, __ATOMIC_RELEASE);
     return result;
+}
+
+void loader_close(void *handle)
+{
+    void *error = loader_error_set_aside();
+    loader_next_dlclose(handle);
+    loader_error_put_back(error);
 }
 
 uint64_t loader_unloads(void)
@@ -106,7 +120,7 @@ bool loader_has_version(const void *address, const char *name, const char *versi
     if (handle == NULL) {
         return false;
     }
-    bool has_version = forget_error(dlvsym(handle, name, version)) == address;
+    bool has_version = look_up(handle, name, version) == address;
     loader_close(handle);
     return has_version;
 }
@@ -190,7 +204,9 @@ static const struct link_map *map_of(const char *name)
     struct link_map *map = NULL;
     void *handle = loader_open(name, true);
     if (handle != NULL) {
+        void *error = loader_error_set_aside();
         dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map);
+        loader_error_put_back(error);
         loader_close(handle);
     }
     return map;
@@ -292,20 +308,31 @@ void *loader_default_symbol(uintptr_t caller, const char *name)
     return library == NULL || brings_in(NULL, library) ? NULL : symbol_below_each(library, name, NULL);
 }
 
+const ElfW(Phdr) * loader_segment_at(const struct dl_phdr_info *info, uintptr_t address)
+{
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        if (segment->p_type == PT_LOAD && address - (info->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
+            return segment;
+        }
+    }
+    return NULL;
+}
+
 static int find_segment(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     struct loaded_file *file = context;
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && file->start - start < segment->p_memsz) {
-            *file = (struct loaded_file){info->dlpi_name, start, start + segment->p_memsz, file->position};
-            return 1;
-        }
+    const ElfW(Phdr) *segment = loader_segment_at(info, file->start);
+    if (segment == NULL) {
+        file->position++;
+        return 0;
     }
-    file->position++;
-    return 0;
+    file->path = info->dlpi_name;
+    file->start = info->dlpi_addr + segment->p_vaddr;
+    file->end = file->start + segment->p_memsz;
+    file->is_data = (segment->p_flags & PF_X) == 0;
+    return 1;
 }
 
 bool loader_file_at(uintptr_t address, struct loaded_file *file)

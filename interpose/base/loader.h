@@ -1,10 +1,14 @@
-/* The library's questions to the dynamic loader. None leaves an error behind for dlerror. */
+/* The library's questions to the dynamic loader. None changes what dlerror gives the program. */
 #ifndef P2PTRACE_LOADER_H
 #define P2PTRACE_LOADER_H
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* For code that a sanitizer reaches through dlsym, before it is ready to watch anything. */
+#define BEFORE_SANITIZER __attribute__((no_sanitize("thread")))
 
 typedef void *dlsym_function(void *handle, const char *name);
 
@@ -37,8 +41,10 @@ bool loader_has_version(const void *address, const char *name, const char *versi
 /* Opens a library privately and for good, or with `only_if_loaded` keeps one open. Null on failure. */
 void *loader_open(const char *name, bool only_if_loaded);
 
-/* The next dlclose. */
-int loader_close(void *handle);
+void loader_close(void *handle);
+
+/* The dlclose that the program would have called. */
+int loader_next_dlclose(void *handle);
 
 /* Changes whenever a library has been unloaded, and addresses found before may be stale. */
 uint64_t loader_unloads(void);
@@ -54,7 +60,11 @@ struct loaded_file {
     uintptr_t start;  /* of the segment that holds the address asked about */
     uintptr_t end;
     size_t position; /* in the order of loading; the number of files if none holds the address */
+    bool is_data;
 };
+
+/* Null if the file does not hold the address. */
+const ElfW(Phdr) * loader_segment_at(const struct dl_phdr_info *info, uintptr_t address);
 
 bool loader_file_at(uintptr_t address, struct loaded_file *file);
 bool loader_is_ours(uintptr_t address);

@@ -47,6 +47,12 @@ static bool wants_real_address(uintptr_t caller)
             loader_name_starts(file.path, "libucm"));
 }
 
+static bool is_variable(const void *address)
+{
+    struct loaded_file file;
+    return loader_file_at((uintptr_t)address, &file) && file.is_data;
+}
+
 /* Reached by a jump, so the return address is the program's. */
 static void *dlsym_traced(void *handle, const char *name)
 {
@@ -59,9 +65,11 @@ static void *dlsym_traced(void *handle, const char *name)
                                          : loader_symbol(RTLD_NEXT, name, NULL);
         if (address == NULL) {
             loader_next_dlsym()(RTLD_NEXT, name); /* fails too, and so leaves the error for dlerror */
+        } else {
+            dlerror();
         }
     }
-    if (address != NULL && !guard.was_up && !wants_real_address(caller)) {
+    if (address != NULL && !guard.was_up && !is_variable(address) && !wants_real_address(caller)) {
         address = wrap(name, address, caller);
     }
     guard_leave(guard);
@@ -69,7 +77,7 @@ static void *dlsym_traced(void *handle, const char *name)
 }
 
 /* Sanitizers call dlsym before they can serve strcmp or malloc, so this uses no library function. */
-bool lookup_may_be_traced(const char *name)
+BEFORE_SANITIZER bool lookup_may_be_traced(const char *name)
 {
     name += name[0] == '_' && name[1] == '_' ? 2 : 0;
     bool is_cuda = name[0] == 'c' && name[1] == 'u' &&
@@ -83,7 +91,7 @@ bool lookup_may_be_traced(const char *name)
     return is_cuda || is_nccl || is_mpi;
 }
 
-dlsym_function *lookup_choose_dlsym(void *handle, const char *name)
+BEFORE_SANITIZER dlsym_function *lookup_choose_dlsym(void *handle, const char *name)
 {
     return handle != RTLD_NEXT && name != NULL && lookup_may_be_traced(name) ? dlsym_traced
                                                                              : loader_next_dlsym();

@@ -1,77 +1,13 @@
 #include "interpose/entry/weak_references.h"
 
 #include "interpose/arch/arch.h"
+#include "interpose/base/dynamic_file.h"
 #include "interpose/base/loader.h"
-#include "interpose/base/lock.h"
 #include "interpose/entry/lookup.h"
 #include "interpose/recorder/guard.h"
 
 #include <link.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-struct dynamic_file {
-    uintptr_t bias;
-    uintptr_t inside; /* some address in it */
-    const ElfW(Sym) * symbols;
-    size_t import_count; /* no later symbol is undefined */
-    const char *strings;
-    const ElfW(Rela) * relocations;
-    size_t relocation_count;
-    size_t relative_count; /* these come first, and name no symbol */
-    uintptr_t relro_start;
-    uintptr_t relro_end;
-};
-
-static void read_entry(struct dynamic_file *file, const ElfW(Dyn) * entry)
-{
-    uintptr_t address = loader_dynamic_address(file->bias, entry->d_un.d_ptr);
-    switch (entry->d_tag) {
-    case DT_SYMTAB:
-        file->symbols = (const ElfW(Sym) *)address;
-        break;
-    case DT_STRTAB:
-        file->strings = (const char *)address;
-        break;
-    case DT_RELA:
-        file->relocations = (const ElfW(Rela) *)address;
-        break;
-    case DT_RELASZ:
-        file->relocation_count = entry->d_un.d_val / sizeof(ElfW(Rela));
-        break;
-    case DT_RELACOUNT:
-        file->relative_count = entry->d_un.d_val;
-        break;
-    case DT_GNU_HASH: /* its second word is the first symbol that can be looked up */
-        file->import_count = ((const uint32_t *)address)[1];
-        break;
-    case DT_HASH: /* its second word is the number of symbols */
-        file->import_count = file->import_count != 0 ? file->import_count : ((const uint32_t *)address)[1];
-        break;
-    default:
-        break;
-    }
-}
-
-static struct dynamic_file read_file(const struct dl_phdr_info *info)
-{
-    struct dynamic_file file = {.bias = info->dlpi_addr};
-    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
-         segment++) {
-        uintptr_t start = file.bias + segment->p_vaddr;
-        if (segment->p_type == PT_GNU_RELRO) {
-            file.relro_start = start;
-            file.relro_end = start + segment->p_memsz;
-        } else if (segment->p_type == PT_DYNAMIC) {
-            file.inside = start;
-            for (const ElfW(Dyn) *entry = (const ElfW(Dyn) *)start; entry->d_tag != DT_NULL; entry++) {
-                read_entry(&file, entry);
-            }
-        }
-    }
-    return file;
-}
 
 static bool is_weak_traced_import(const struct dynamic_file *file, size_t index)
 {
@@ -94,7 +30,7 @@ static int find_next(struct dl_phdr_info *info, size_t size, void *context)
     if (search->passed++ < search->skip) {
         return 0;
     }
-    search->file = read_file(info);
+    search->file = dynamic_file_read(info);
     bool is_whole =
         search->file.relocations != NULL && search->file.symbols != NULL && search->file.strings != NULL;
     for (size_t i = 1; is_whole && i < search->file.import_count; i++) {
@@ -106,21 +42,6 @@ static int find_next(struct dl_phdr_info *info, size_t size, void *context)
     return 0;
 }
 
-static void clear(const struct dynamic_file *file, uintptr_t slot)
-{
-    /* The loader protects only the pages that the read-only part covers to their end. */
-    uintptr_t page_bytes = (uintptr_t)getpagesize();
-    uintptr_t page = slot & -page_bytes;
-    bool is_protected = page >= (file->relro_start & -page_bytes) && page < (file->relro_end & -page_bytes);
-    if (is_protected && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE) != 0) {
-        return;
-    }
-    __atomic_store_n((uintptr_t *)slot, 0, __ATOMIC_RELAXED);
-    if (is_protected) {
-        mprotect((void *)page, page_bytes, PROT_READ);
-    }
-}
-
 static void repair(const struct dynamic_file *file)
 {
     for (size_t i = file->relative_count; i < file->relocation_count; i++) {
@@ -130,10 +51,7 @@ static void repair(const struct dynamic_file *file)
         if (arch_relocation_holds_address(ELF64_R_TYPE(relocation->r_info)) &&
             is_weak_traced_import(file, symbol) && loader_is_ours(*(const uintptr_t *)slot) &&
             loader_symbol_anywhere(file->strings + file->symbols[symbol].st_name, NULL) == NULL) {
-            /* Another thread may be protecting the same page again. */
-            lock_acquire();
-            clear(file, slot);
-            lock_release();
+            dynamic_file_bind(file, (uintptr_t *)slot, 0);
         }
     }
 }

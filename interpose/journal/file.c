@@ -1,6 +1,7 @@
 #include "interpose/journal/file.h"
 
 #include "interpose/base/memory.h"
+#include "interpose/base/readable.h"
 #include "interpose/base/say.h"
 #include "interpose/base/shield.h"
 
@@ -30,6 +31,11 @@ _Static_assert(sizeof(struct journal_first_block) == JOURNAL_BLOCK_BYTES, "the f
 
 PROCESS_LOCAL struct journal_header *journal_header;
 
+struct extent {
+    const struct extent *older;
+    struct address_range range;
+};
+
 static PROCESS_LOCAL struct {
     char path[PATH_MAX];
     ino_t inode;
@@ -37,7 +43,10 @@ static PROCESS_LOCAL struct {
     size_t limit;
     struct journal_block *unused;
     size_t unused_count;
+    const struct extent *extents;
     bool is_upcoming_told;
+    bool has_complained;
+    bool is_lost;
 } file;
 
 /* Reserving the space first is what keeps a full disk from raising SIGBUS. */
@@ -61,6 +70,11 @@ static bool map_extent(int descriptor)
     if (extent == MAP_FAILED) {
         return false;
     }
+    struct extent *known = memory_allocate(sizeof *known);
+    if (known != NULL) {
+        *known = (struct extent){file.extents, {(uintptr_t)extent, bytes}};
+        __atomic_store_n(&file.extents, known, __ATOMIC_RELEASE);
+    }
     file.blocks += count;
     file.unused = extent;
     file.unused_count = count;
@@ -75,7 +89,8 @@ static bool grow(int open_flags)
     }
     struct stat status;
     bool grown = fstat(descriptor, &status) == 0;
-    if (grown && file.blocks > 0 && status.st_ino != file.inode) {
+    if (grown && file.blocks > 0 &&
+        (status.st_ino != file.inode || (size_t)status.st_size < file.blocks * JOURNAL_BLOCK_BYTES)) {
         errno = ESTALE;
         grown = false;
     }
@@ -126,13 +141,50 @@ const char *journal_file_path(void)
     return file.path;
 }
 
+bool journal_file_may_complain(void)
+{
+    return !__atomic_exchange_n(&file.has_complained, true, __ATOMIC_RELAXED);
+}
+
+void journal_file_note_loss(void)
+{
+    if (!__atomic_exchange_n(&file.is_lost, true, __ATOMIC_RELAXED)) {
+        say("the trace is lost: %s was removed or cut short while the program ran", file.path);
+    }
+}
+
+bool journal_file_is_lost(void)
+{
+    return __atomic_load_n(&file.is_lost, __ATOMIC_RELAXED);
+}
+
+bool journal_file_replace_page(uintptr_t address)
+{
+    const struct extent *extent = __atomic_load_n(&file.extents, __ATOMIC_ACQUIRE);
+    while (extent != NULL && !range_holds(extent->range, address, 1)) {
+        extent = extent->older;
+    }
+    const uintptr_t page_bytes = (uintptr_t)getpagesize();
+    return extent != NULL && mmap((void *)(address & -page_bytes), page_bytes, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+static void stop_growing(void)
+{
+    bool may_pass = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+    if (errno == ENOENT || errno == ESTALE) {
+        journal_file_note_loss();
+    } else if (journal_file_may_complain()) {
+        say("%s cannot grow (%m); %s the latest calls replace the oldest", file.path,
+            may_pass ? "until it can," : "from now on");
+    }
+    file.limit = may_pass ? file.limit : file.blocks;
+}
+
 struct journal_block *journal_file_next_block(void)
 {
     if (file.unused_count == 0 && file.blocks < file.limit && !grow(0)) {
-        bool may_pass = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
-        SAY_ONCE("%s cannot grow (%m); %s the latest calls replace the oldest", file.path,
-                 may_pass ? "until it can," : "from now on");
-        file.limit = may_pass ? file.limit : file.blocks;
+        stop_growing();
     }
     if (file.unused_count == 0) {
         return NULL;

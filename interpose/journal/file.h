@@ -26,7 +26,19 @@ struct journal_block *journal_file_upcoming_block(void);
 void journal_file_populate(struct journal_block *block);
 size_t journal_file_block_limit(void);
 
-/* Counts something that later calls needed and that found no room. Needs no lock. */
+/* The rest need no lock. */
+
+/* True once: one cause, such as a full disk, makes several things fail, and gets one message. */
+bool journal_file_may_complain(void);
+
+/* Says, once, that someone has removed or truncated the file. */
+void journal_file_note_loss(void);
+bool journal_file_is_lost(void);
+
+/* For SIGBUS. If the address is the journal's, puts plain memory in the place of its page and is true. */
+bool journal_file_replace_page(uintptr_t address);
+
+/* Counts something that later calls needed and that found no room. */
 void journal_count_lost_fact(void);
 
 #endif

@@ -3,16 +3,23 @@
 #include "interpose/base/loader.h"
 #include "interpose/base/memory.h"
 #include "interpose/base/shield.h"
+#include "interpose/base/thread.h"
 #include "interpose/journal/facts.h"
 #include "interpose/machine/survey.h"
 #include "interpose/process/identity.h"
 #include "interpose/recorder/gpu.h"
+#include "interpose/recorder/guard.h"
 
 #include <stdio.h>
 
 /* The vendor's value. */
 enum {
     CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED = 704
+};
+
+enum {
+    NVML_PATIENCE_SECONDS = 3,
+    NVML_STACK_BYTES = 8 << 20, /* as a main thread has */
 };
 
 static PROCESS_LOCAL struct {
@@ -54,14 +61,34 @@ static void *find(void *library, const char *name)
     return loader_symbol(library, name, NULL);
 }
 
+static void *survey_with(void *library)
+{
+    guard_enter();
+    survey_nvml(&topology.survey, library, find);
+    return NULL;
+}
+
+/* In a thread, which is left to it if it takes long: NVML can hang on a node whose GPUs still work. */
 static void ask_nvml(void)
 {
-    if (is_first_to_set(&topology.has_asked_nvml)) {
-        struct shield shield;
-        shield_raise(&shield);
-        survey_nvml(&topology.survey, loader_open(SURVEY_NVML_LIBRARY, false), find);
-        shield_lower(&shield);
+    if (!is_first_to_set(&topology.has_asked_nvml)) {
+        return;
     }
+    struct shield shield;
+    shield_raise(&shield);
+    put("nvml", "it did not answer in time"); /* until the answer takes its place */
+    pthread_t thread;
+    if (thread_start(&thread, NVML_STACK_BYTES, survey_with, loader_open(SURVEY_NVML_LIBRARY, false))) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += NVML_PATIENCE_SECONDS;
+        if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+            pthread_detach(thread);
+        }
+    } else {
+        put("nvml", "no thread could be started to ask it");
+    }
+    shield_lower(&shield);
 }
 
 /* While all goes well, one process's answers serve for its node. */

@@ -227,10 +227,10 @@ void trace_files_finish(void)
     } else {
         in_folder = is_spooled && copy_from_spool();
         const char *journal = in_folder ? path_in(files.folder, STORE_JOURNAL_SUFFIX) : journal_file_path();
-        if (access(journal, F_OK) == 0) {
+        if (access(journal, F_OK) != 0 && errno != EACCES) {
+            journal_file_note_loss();
+        } else if (journal_file_may_complain()) {
             say("no database written (%s); p2ptrace reads the journal instead: %s", error.text, journal);
-        } else {
-            say("the trace is lost: %s was removed while the program ran", journal);
         }
     }
     if (is_spooled && in_folder) {

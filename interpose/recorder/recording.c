@@ -3,6 +3,7 @@
 #include "interpose/base/loader.h"
 #include "interpose/base/lock.h"
 #include "interpose/base/say.h"
+#include "interpose/base/spare_stack.h"
 #include "interpose/journal/blocks.h"
 #include "interpose/journal/clock.h"
 #include "interpose/journal/facts.h"
@@ -52,19 +53,24 @@ static bool begin(bool can_unwind)
     return true;
 }
 
+static void start(void)
+{
+    bool can_unwind = unwinder_load();
+    signals_prepare();
+    /* Now, because exit may be called from a signal handler that has interrupted malloc. */
+    sqlite_load(&(struct store_error){0});
+    lock_acquire();
+    if (recording_state == RECORDING_NOT_STARTED) {
+        __atomic_store_n(&recording_state, begin(can_unwind) ? RECORDING_ON : RECORDING_OFF,
+                         __ATOMIC_RELEASE);
+    }
+    lock_release();
+}
+
 bool recording_start(void)
 {
     if (__atomic_load_n(&recording_state, __ATOMIC_ACQUIRE) == RECORDING_NOT_STARTED) {
-        bool can_unwind = unwinder_load();
-        signals_prepare();
-        /* Now, because exit may be called from a signal handler that has interrupted malloc. */
-        sqlite_load(&(struct store_error){0});
-        lock_acquire();
-        if (recording_state == RECORDING_NOT_STARTED) {
-            __atomic_store_n(&recording_state, begin(can_unwind) ? RECORDING_ON : RECORDING_OFF,
-                             __ATOMIC_RELEASE);
-        }
-        lock_release();
+        spare_stack_run_if_cramped(start);
     }
     return recording_is_on();
 }
@@ -86,6 +92,30 @@ void recording_count_missed_call(void)
     }
 }
 
+bool recording_survives(const siginfo_t *fault)
+{
+    if (fault->si_signo != SIGBUS || fault->si_code != BUS_ADRERR) {
+        return false;
+    }
+    struct guard guard = guard_enter();
+    bool is_ours = journal_file_replace_page((uintptr_t)fault->si_addr);
+    if (is_ours) {
+        __atomic_store_n(&recording_state, RECORDING_OFF, __ATOMIC_RELEASE);
+        journal_file_note_loss();
+    }
+    guard_leave(guard);
+    return is_ours;
+}
+
+static void write_database(void)
+{
+    stacks_refresh_modules();
+    blocks_freeze();
+    if (!journal_file_is_lost()) {
+        trace_files_finish();
+    }
+}
+
 static void finish(int status, void *unused)
 {
     (void)unused;
@@ -101,9 +131,7 @@ static void finish(int status, void *unused)
     if (!guard.was_up) {
         afterlife_begin(status);
         watchdog_stop();
-        stacks_refresh_modules();
-        blocks_freeze();
-        trace_files_finish();
+        spare_stack_run(write_database);
     }
     guard_leave(guard);
 }
@@ -118,7 +146,7 @@ __attribute__((constructor)) static void register_finish(void)
 /* Another library may be loaded at the same address, and must not inherit this one's stacks. */
 EXPORTED int dlclose(void *handle)
 {
-    int result = loader_close(handle);
+    int result = loader_next_dlclose(handle);
     struct guard guard = guard_enter();
     if (recording_is_on() && !guard.was_up) {
         stacks_refresh_modules();

@@ -4,6 +4,8 @@
 
 #include "interpose/process/settings.h"
 
+#include <signal.h>
+
 enum recording_state {
     RECORDING_NOT_STARTED, /* as in a forked child */
     RECORDING_ON,
@@ -25,6 +27,12 @@ bool recording_start(void);
 bool recording_is_ours(void);
 
 const struct settings *recording_settings(void);
+
+/*
+ * For a signal handler. A journal that is truncated, or removed from another node, raises SIGBUS. Then this
+ * ends the recording and is true, and the handler has only to return.
+ */
+bool recording_survives(const siginfo_t *fault);
 
 /* Counts a call that can be neither recorded nor tallied. */
 void recording_count_missed_call(void);

@@ -1,7 +1,9 @@
 #include "interpose/stack/unwinder.h"
 
 #include "interpose/base/bundle.h"
+#include "interpose/base/dynamic_file.h"
 #include "interpose/base/loader.h"
+#include "interpose/base/lock.h"
 
 #include <libunwind.h>
 #include <string.h>
@@ -13,16 +15,19 @@
 typedef int search_table_function(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
                                   unw_proc_info_t *procedure, int need_unwind_info, void *context);
 
-static struct {
+static struct functions {
     __typeof__(unw_create_addr_space) *create_addr_space;
     __typeof__(unw_init_remote) *init_remote;
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get_reg;
     search_table_function *search_table;
+} libunwind;
+
+static struct {
     unw_addr_space_t space; /* set last */
     unsigned threads_inside;
     bool is_abandoned;
-} libunwind;
+} state;
 
 /* A copy of a small part of a module, since libunwind asks for one byte at a time. */
 struct window {
@@ -141,7 +146,38 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
 
 static unw_addr_space_t address_space(void)
 {
-    return __atomic_load_n(&libunwind.space, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&state.space, __ATOMIC_ACQUIRE);
+}
+
+static int refuse_pipe(void)
+{
+    return -1;
+}
+
+/*
+ * Before 1.7, libunwind opens a pipe when it starts, though only its local mode has a use for one. That mode
+ * opens it again if it is missing.
+ */
+static void start_without_pipe(unw_addr_space_t space)
+{
+    const struct dynamic_file file = dynamic_file_at((uintptr_t)libunwind.init_remote);
+    uintptr_t *slot = dynamic_file_call_slot(&file, "pipe2");
+    if (slot != NULL) {
+        const uintptr_t original = *slot;
+        unw_cursor_t cursor;
+        dynamic_file_bind(&file, slot, (uintptr_t)refuse_pipe);
+        libunwind.init_remote(&cursor, space, &(struct probe){0});
+        dynamic_file_bind(&file, slot, original);
+    }
+}
+
+static bool bind(struct functions *found, void *library)
+{
+    return LOADER_BIND(found->create_addr_space, library, SYMBOL_OF(unw_create_addr_space)) &&
+           LOADER_BIND(found->init_remote, library, SYMBOL_OF(unw_init_remote)) &&
+           LOADER_BIND(found->step, library, SYMBOL_OF(unw_step)) &&
+           LOADER_BIND(found->get_reg, library, SYMBOL_OF(unw_get_reg)) &&
+           LOADER_BIND(found->search_table, library, SYMBOL_OF(UNW_OBJ(dwarf_search_unwind_table)));
 }
 
 bool unwinder_load(void)
@@ -159,32 +195,36 @@ bool unwinder_load(void)
     /* Privately: in the global scope its _Unwind functions would displace those that exceptions use. */
     char path[PATH_MAX];
     void *library = loader_open(bundle_choose(ARCH_LIBUNWIND, path), false);
-    bool loaded = library != NULL &&
-                  LOADER_BIND(libunwind.create_addr_space, library, SYMBOL_OF(unw_create_addr_space)) &&
-                  LOADER_BIND(libunwind.init_remote, library, SYMBOL_OF(unw_init_remote)) &&
-                  LOADER_BIND(libunwind.step, library, SYMBOL_OF(unw_step)) &&
-                  LOADER_BIND(libunwind.get_reg, library, SYMBOL_OF(unw_get_reg)) &&
-                  LOADER_BIND(libunwind.search_table, library, SYMBOL_OF(UNW_OBJ(dwarf_search_unwind_table)));
-    unw_addr_space_t space = loaded ? libunwind.create_addr_space(&accessors, 0) : NULL;
-    __atomic_store_n(&libunwind.space, space, __ATOMIC_RELEASE);
-    return space != NULL;
+    struct functions found;
+    if (library == NULL || !bind(&found, library)) {
+        return false;
+    }
+    unw_addr_space_t space = found.create_addr_space(&accessors, 0);
+    lock_acquire();
+    if (space != NULL && address_space() == NULL) {
+        libunwind = found;
+        start_without_pipe(space);
+        __atomic_store_n(&state.space, space, __ATOMIC_RELEASE);
+    }
+    lock_release();
+    return address_space() != NULL;
 }
 
 bool unwinder_has_survived_fork(void)
 {
-    libunwind.is_abandoned = __atomic_load_n(&libunwind.threads_inside, __ATOMIC_SEQ_CST) != 0;
-    return !libunwind.is_abandoned;
+    state.is_abandoned = __atomic_load_n(&state.threads_inside, __ATOMIC_SEQ_CST) != 0;
+    return !state.is_abandoned;
 }
 
 static int step(struct probe *probe, unw_cursor_t *cursor)
 {
-    if (probe->module == NULL || address_space() == NULL || libunwind.is_abandoned) {
+    if (probe->module == NULL || address_space() == NULL || state.is_abandoned) {
         return -UNW_EINVAL;
     }
-    __atomic_fetch_add(&libunwind.threads_inside, 1, __ATOMIC_SEQ_CST);
+    __atomic_fetch_add(&state.threads_inside, 1, __ATOMIC_SEQ_CST);
     int result = libunwind.init_remote(cursor, address_space(), probe);
     result = result < 0 ? result : libunwind.step(cursor);
-    __atomic_fetch_sub(&libunwind.threads_inside, 1, __ATOMIC_SEQ_CST);
+    __atomic_fetch_sub(&state.threads_inside, 1, __ATOMIC_SEQ_CST);
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "interpose/base/bundle.h"
 #include "interpose/base/loader.h"
+#include "interpose/base/loader_error.h"
 #include "interpose/store/sql.h"
 
 #include <dlfcn.h>
@@ -32,7 +33,9 @@ bool sqlite_load(struct store_error *error)
     static bool is_settled;
     static bool is_loaded;
     if (!__atomic_exchange_n(&is_tried, true, __ATOMIC_RELAXED)) {
+        void *earlier = loader_error_set_aside();
         is_loaded = load(&cause);
+        loader_error_put_back(earlier);
         __atomic_store_n(&is_settled, true, __ATOMIC_RELEASE);
     }
     if (!__atomic_load_n(&is_settled, __ATOMIC_ACQUIRE)) {

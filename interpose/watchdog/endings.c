@@ -145,7 +145,7 @@ static void record_exit(void *argument)
 static void run_on_own_stack(void (*record)(void *), struct ending *ending)
 {
     struct guard guard = guard_enter();
-    const uint64_t all = UINT64_MAX;
+    const uint64_t all = ~signal_bit(SIGBUS); /* which the journal can raise */
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &ending->blocked, sizeof all);
     arch_call_on_stack(record, ending, ending->own_stack + sizeof ending->own_stack);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &ending->blocked, NULL, sizeof all);

@@ -2,6 +2,7 @@
 
 #include "interpose/base/loader.h"
 #include "interpose/base/memory.h"
+#include "interpose/journal/file.h"
 #include "interpose/recorder/recording.h"
 #include "interpose/watchdog/endings.h"
 #include "interpose/watchdog/interrupts.h"
@@ -25,7 +26,7 @@ enum function {
 
 /* A forked child inherits these with the handlers. */
 static struct sigaction shown[NSIG]; /* what one of our handlers has taken the place of */
-static informed_handler *one_shots[NSIG];
+static informed_handler *programs_handlers[NSIG];
 
 static void *next(enum function function)
 {
@@ -63,33 +64,63 @@ void signals_take_default(int number, siginfo_t *info, ucontext_t *context)
 
 static void stand_in(int number, siginfo_t *info, void *context)
 {
-    endings_note_signal(info, context);
-    signals_take_default(number, info, context);
+    if (!recording_survives(info)) {
+        endings_note_signal(info, context);
+        signals_take_default(number, info, context);
+    }
 }
 
 static void adopt(int number);
+static informed_handler go_before;
 
-/* The kernel has just reset the action. The call at the end is a jump, so the handler sees no frame of ours.
- */
-static void run_one_shot(int number, siginfo_t *info, void *context)
+static struct sigaction going_before(struct sigaction action)
 {
-    informed_handler *handler = one_shots[number];
+    action.sa_sigaction = go_before;
+    action.sa_flags |= SA_SIGINFO;
+    return action;
+}
+
+/* The kernel has just reset the action, but has left our flag in it. */
+__attribute__((noinline)) static void follow_reset(int number, bool is_deserved)
+{
+    struct sigaction action = shown[number];
+    if (is_deserved) {
+        action.sa_handler = SIG_DFL;
+    } else {
+        action = going_before(action);
+    }
+    signals_set(number, &action, NULL);
     adopt(number);
-    handler(number, info, context);
+}
+
+/*
+ * In front of a handler that runs only once, and of any for SIGBUS. The call at the end is a jump, so the
+ * handler sees no frame of ours.
+ */
+static void go_before(int number, siginfo_t *info, void *context)
+{
+    informed_handler *handler = programs_handlers[number];
+    bool is_programs = !recording_survives(info);
+    if (((unsigned)shown[number].sa_flags & SA_RESETHAND) != 0) {
+        follow_reset(number, is_programs);
+    }
+    if (is_programs) {
+        handler(number, info, context);
+    }
 }
 
 /* Not every address in this library is one: a program can have _exit as its handler. */
 static bool is_ours(sighandler_t handler)
 {
     uintptr_t address = (uintptr_t)handler;
-    return address == (uintptr_t)stand_in || address == (uintptr_t)run_one_shot ||
+    return address == (uintptr_t)stand_in || address == (uintptr_t)go_before ||
            address == (uintptr_t)interrupts_handler;
 }
 
 __attribute__((noinline)) static void adopt(int number)
 {
     struct sigaction found = {0};
-    if (!signals_is_crash(number) || !recording_is_ours() || recording_state == RECORDING_OFF ||
+    if (!signals_is_crash(number) || !recording_is_ours() || journal_header == NULL ||
         signals_set(number, NULL, &found) != 0 || is_ours(found.sa_handler)) {
         return;
     }
@@ -99,9 +130,10 @@ __attribute__((noinline)) static void adopt(int number)
         ours = (struct sigaction){.sa_sigaction = stand_in,
                                   .sa_flags = SA_SIGINFO | (number == SIGSEGV ? SA_ONSTACK : 0)};
         sigfillset(&ours.sa_mask);
-    } else if (found.sa_handler != SIG_IGN && ((unsigned)found.sa_flags & SA_RESETHAND) != 0) {
-        one_shots[number] = found.sa_sigaction;
-        ours.sa_sigaction = run_one_shot;
+    } else if (found.sa_handler != SIG_IGN &&
+               (number == SIGBUS || ((unsigned)found.sa_flags & SA_RESETHAND) != 0)) {
+        programs_handlers[number] = found.sa_sigaction;
+        ours = going_before(found);
     } else {
         return;
     }

@@ -1,7 +1,8 @@
 #include "interpose/watchdog/watchdog.h"
 
-#include "interpose/base/loader.h"
+#include "interpose/base/nap.h"
 #include "interpose/base/say.h"
+#include "interpose/base/thread.h"
 #include "interpose/journal/facts.h"
 #include "interpose/process/trace_files.h"
 #include "interpose/recorder/guard.h"
@@ -11,7 +12,6 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -21,6 +21,8 @@ enum {
     BEAT_NS = 50000000,
     LONGEST_REFRESH_SECONDS = 8,
     STACK_BYTES = 256 * 1024,
+    LEAVING_NS = 100000,
+    MOST_LEAVING_NAPS = 10000, /* a debugger can hold a thread that has ended */
 };
 
 struct worker {
@@ -33,6 +35,7 @@ struct worker {
 static PROCESS_LOCAL struct {
     pthread_mutex_t mutex; /* for starting and stopping */
     size_t holders;
+    size_t pauses;
     bool is_stopping;
     bool has_failed;
     struct worker heart;
@@ -63,7 +66,7 @@ static void *beat(void *unused)
 {
     guard_enter();
     prctl(PR_SET_NAME, "p2ptrace-beat");
-    watchdog.heart.id = gettid();
+    __atomic_store_n(&watchdog.heart.id, gettid(), __ATOMIC_RELAXED);
     uint64_t stall = 0;
     for (uint32_t seen = 0; rest(&watchdog.heart, &seen, &(struct timespec){.tv_nsec = BEAT_NS});) {
         pulse_beat();
@@ -90,6 +93,7 @@ static void *save_stalls(void *unused)
 {
     guard_enter();
     prctl(PR_SET_NAME, "p2ptrace-save");
+    watchdog.saver.id = gettid();
     uint64_t published = 0;
     struct timespec refresh = {0};
     for (uint32_t seen = 0; rest(&watchdog.saver, &seen, published != 0 ? &refresh : NULL);) {
@@ -103,7 +107,7 @@ static void *save_stalls(void *unused)
         }
         if ((published = pulse_stall()) != 0) {
             leave_descriptors();
-            stall_sample(published, watchdog.heart.id);
+            stall_sample(published, __atomic_load_n(&watchdog.heart.id, __ATOMIC_RELAXED));
         }
         if (published != 0 && pulse_stall() == published) {
             trace_files_publish();
@@ -116,26 +120,9 @@ static void *save_stalls(void *unused)
     return unused;
 }
 
-/* The program's thread-local variables come out of the stack. */
-static int create(pthread_t *thread, void *(*run)(void *))
-{
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES + loader_thread_local_bytes());
-    int error = pthread_create(thread, &attributes, run, NULL);
-    pthread_attr_destroy(&attributes);
-    return error;
-}
-
 static bool start_worker(struct worker *worker, void *(*run)(void *))
 {
-    sigset_t all;
-    sigset_t mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    errno = create(&worker->thread, run);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    worker->is_running = errno == 0;
+    worker->is_running = thread_start(&worker->thread, STACK_BYTES, run, NULL);
     if (!worker->is_running) {
         SAY_ONCE("cannot start the watchdog (%m); no stacks will be saved at a stall");
         fact_property(SECTION_BLIND_SPOT, "watchdog", "its thread could not be started");
@@ -153,11 +140,19 @@ static void stop_worker(struct worker *worker)
 }
 
 /* ThreadSanitizer would report races in our threads, and end a forked child that starts one. */
-extern void __tsan_init(void) __attribute__((weak));
+static bool is_unwelcome(void)
+{
+#ifdef __SANITIZE_THREAD__
+    return false; /* we are what it is testing */
+#else
+    extern void __tsan_init(void) __attribute__((weak));
+    return __tsan_init != NULL;
+#endif
+}
 
 static void start(void)
 {
-    if (__tsan_init != NULL) {
+    if (is_unwelcome()) {
         fact_property(SECTION_BLIND_SPOT, "watchdog", "it does not run under ThreadSanitizer");
         watchdog.has_failed = true;
         return;
@@ -179,16 +174,17 @@ static void stop(void)
     stop_worker(&watchdog.saver);
 }
 
-static void count_holders(int change)
+static void change_counts(int holders, int pauses)
 {
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&watchdog.mutex);
-    watchdog.holders += (size_t)change;
+    watchdog.holders += (size_t)holders;
+    watchdog.pauses += (size_t)pauses;
     bool is_held = watchdog.holders > 0 || __atomic_load_n(&main_thread_of, __ATOMIC_RELAXED) == getpid();
-    if (!is_held || !recording_is_on()) {
+    if (!is_held || watchdog.pauses > 0 || !recording_is_on()) {
         stop();
-    } else if (change > 0 && !watchdog.heart.is_running && !watchdog.has_failed) {
+    } else if ((holders > 0 || pauses < 0) && !watchdog.heart.is_running && !watchdog.has_failed) {
         start();
     }
     pthread_mutex_unlock(&watchdog.mutex);
@@ -197,17 +193,37 @@ static void count_holders(int change)
 
 void watchdog_hold(void)
 {
-    count_holders(1);
+    change_counts(1, 0);
 }
 
 void watchdog_release(void)
 {
-    count_holders(-1);
+    change_counts(-1, 0);
 }
 
 void watchdog_stop(void)
 {
-    count_holders(0);
+    change_counts(0, 0);
+}
+
+/* The kernel counts a thread for a moment after it has been joined. */
+static void await_leaving(const struct worker *worker)
+{
+    for (int i = 0; i < MOST_LEAVING_NAPS && syscall(SYS_tgkill, getpid(), worker->id, 0) == 0; i++) {
+        nap(LEAVING_NS);
+    }
+}
+
+void watchdog_pause(void)
+{
+    change_counts(0, 1);
+    await_leaving(&watchdog.heart);
+    await_leaving(&watchdog.saver);
+}
+
+void watchdog_resume(void)
+{
+    change_counts(0, -1);
 }
 
 static void end_main_thread(void *unused)
@@ -216,7 +232,7 @@ static void end_main_thread(void *unused)
     struct guard guard = guard_enter();
     __atomic_store_n(&main_thread_of, 0, __ATOMIC_RELAXED);
     if (recording_is_on()) {
-        count_holders(0);
+        change_counts(0, 0);
     }
     guard_leave(guard);
 }

@@ -10,6 +10,10 @@
 void watchdog_hold(void);
 void watchdog_release(void);
 
+/* These bracket something that the kernel allows only in a process with one thread. */
+void watchdog_pause(void);
+void watchdog_resume(void);
+
 /* For when recording has ended. Returns once the threads have gone. */
 void watchdog_stop(void);
 
