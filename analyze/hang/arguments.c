@@ -7,7 +7,7 @@
 static char *describe_argument(const struct call *call, const char *name)
 {
     const struct buffer *buffer = call_buffer(call, name);
-    const json_t *value = json_object_get(call_args(call), name);
+    const json_t *value = call_value(call, name);
     if (buffer && buffer->kind != MEMORY_IN_PLACE) {
         return buffer->kind == MEMORY_DEVICE ? g_strdup_printf("memory of device %d", buffer->device)
                                              : g_strdup_printf("%s memory", memory_kind_name(buffer->kind));

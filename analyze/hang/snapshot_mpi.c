@@ -67,7 +67,7 @@ static void add_operation(const struct asker *asker, const struct operation *ope
 static bool is_known_to_need_nothing(const struct call *call)
 {
     return call_has_class(call, CLASS_SEND | CLASS_RECEIVE) && detail_handle(call, "comm_id") &&
-           !json_object_get(call_args(call), "partitions");
+           !call_value(call, "partitions");
 }
 
 static void add_request(const struct asker *asker, const struct request *request)

@@ -1,5 +1,6 @@
 #include "analyze/model/blocks.h"
 
+#include "analyze/base/name.h"
 #include "analyze/base/text.h"
 
 #include <inttypes.h>
@@ -7,12 +8,12 @@
 
 static struct block read_block(const struct call *call, const char *bytes_key, const char *signature_key)
 {
-    bool own = json_object_get(call_details(call), bytes_key) != NULL;
+    bool own = detail_value(call, bytes_key) != NULL;
     int64_t bytes = detail_int(call, own ? bytes_key : "bytes", UNKNOWN_SIZE);
     const char *signature = detail_string(call, own ? signature_key : "signature");
     bool untyped =
         bytes <= 0 || g_strcmp0(signature, "MPI_BYTE") == 0 || g_strcmp0(signature, "MPI_PACKED") == 0;
-    return (struct block){untyped ? NULL : g_intern_string(signature), MAX(bytes, UNKNOWN_SIZE)};
+    return (struct block){untyped ? NULL : name_intern(signature), MAX(bytes, UNKNOWN_SIZE)};
 }
 
 struct block block_sent(const struct call *call)

@@ -28,13 +28,12 @@ static int read_selector(const json_t *value)
 static struct channel message_channel(const struct call *call, enum channel_kind kind)
 {
     bool sends = kind == CHANNEL_SEND;
-    const json_t *details = call_details(call);
-    const json_t *peer = json_object_get(details, sends ? "world_dest" : "world_source");
-    const json_t *tag = json_object_get(call_args(call), "tag");
-    tag = tag ? tag : json_object_get(call_args(call), sends ? "sendtag" : "recvtag");
-    if (!sends && json_is_integer(json_object_get(details, "matched_source"))) {
-        peer = json_object_get(details, "matched_source");
-        tag = json_object_get(details, "matched_tag");
+    const json_t *peer = detail_value(call, sends ? "world_dest" : "world_source");
+    const json_t *tag = call_value(call, "tag");
+    tag = tag ? tag : call_value(call, sends ? "sendtag" : "recvtag");
+    if (!sends && json_is_integer(detail_value(call, "matched_source"))) {
+        peer = detail_value(call, "matched_source");
+        tag = detail_value(call, "matched_tag");
     }
     return (struct channel){detail_handle(call, "comm_id"), kind, read_selector(peer), read_selector(tag)};
 }
@@ -66,7 +65,7 @@ int operations_of_call(const struct call *call, struct operation operations[MOST
         return call->sequence && channel.comm;
     }
     /* Partitioned messages have series of their own, which are not followed. */
-    if (call_has_class(call, CLASS_PERSISTENT) && json_object_get(call_args(call), "partitions")) {
+    if (call_has_class(call, CLASS_PERSISTENT) && call_value(call, "partitions")) {
         return 0;
     }
     int count = 0;

@@ -1,13 +1,13 @@
 #include "analyze/model/collectives.h"
 
-#include "analyze/base/text.h"
+#include "analyze/base/name.h"
 #include "analyze/model/blocks.h"
 
 /* A user's operation has a handle, which means nothing on another rank. */
 static const char *predefined_operation(const struct call *call)
 {
     const char *operation = call_string(call, "op");
-    return operation && !call_handle(call, "op") ? g_intern_string(operation) : NULL;
+    return operation && !call_handle(call, "op") ? name_intern(operation) : NULL;
 }
 
 /* The smaller buffer holds one rank's block. NCCL moves bytes, so the datatype matters only to a reduction.
@@ -18,11 +18,11 @@ static struct collective nccl_collective(const struct call *call)
     for (int i = 0; i < call->payload->buffer_count && call_has_class(call, CLASS_QUEUED); i++) {
         bytes = MIN(bytes, call->payload->buffers[i].bytes);
     }
-    bool reduces = json_object_get(call_args(call), "op") != NULL;
+    bool reduces = call_value(call, "op") != NULL;
     return (struct collective){
         .name = call_is(call, "ncclBcast") ? g_intern_static_string("ncclBroadcast") : call->site->name,
         .operation = predefined_operation(call),
-        .signature = reduces ? g_intern_string(call_string(call, "datatype")) : NULL,
+        .signature = reduces ? name_intern(call_string(call, "datatype")) : NULL,
         .bytes = bytes == INT64_MAX ? UNKNOWN_SIZE : bytes,
         .root = call_int(call, "root", -1),
         .in_place = -1,
@@ -31,9 +31,10 @@ static struct collective nccl_collective(const struct call *call)
 
 static bool has_one_block_size(const struct call *call)
 {
-    static const char *const varied[] = {"*v", "*v_init", "*w", "*w_init", NULL};
-    return !call_has_class(call, CLASS_NEIGHBOR | CLASS_FILE | CLASS_ONE_SIDED) &&
-           !text_matches_any(call->site->name, varied);
+    const char *name = call->site->name;
+    size_t length = strlen(name) - (g_str_has_suffix(name, "_init") ? strlen("_init") : 0);
+    bool is_varied = length > 0 && (name[length - 1] == 'v' || name[length - 1] == 'w');
+    return !call_has_class(call, CLASS_NEIGHBOR | CLASS_FILE | CLASS_ONE_SIDED) && !is_varied;
 }
 
 static void read_block(const struct call *call, struct collective *collective)
@@ -50,9 +51,11 @@ static void read_block(const struct call *call, struct collective *collective)
  */
 static int in_place_use(const struct call *call)
 {
-    static const char *const unanimous[] = {"MPI_All*", "MPI_Iall*", "MPI_*educe_scatter_block*", NULL};
+    const char *name = call->site->name;
+    bool is_unanimous = g_str_has_prefix(name, "MPI_All") || g_str_has_prefix(name, "MPI_Iall") ||
+                        strstr(name, "educe_scatter_block");
     const struct buffer *source = call_buffer(call, "sendbuf");
-    return source && text_matches_any(call->site->name, unanimous) ? source->kind == MEMORY_IN_PLACE : -1;
+    return source && is_unanimous ? source->kind == MEMORY_IN_PLACE : -1;
 }
 
 struct collective collective_of(const struct comms *comms, const struct call *call)

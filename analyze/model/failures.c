@@ -133,8 +133,8 @@ static gboolean mark_cleared(void *failure, void *value __attribute__((unused)),
 
 static const json_t *requested_size(const struct call *call)
 {
-    const json_t *size = json_object_get(call_args(call), "size");
-    return size ? size : json_object_get(call_args(call), "bytesize");
+    const json_t *size = call_value(call, "size");
+    return size ? size : call_value(call, "bytesize");
 }
 
 /* Any other allocation may come from a program that never noticed the failure. */

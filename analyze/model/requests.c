@@ -100,14 +100,11 @@ static struct request *find(const struct requests *requests, const struct call *
         LONGEST_SEARCH = 2 * JOURNAL_MAX_ELEMENTS
     };
     const GQueue *namesakes = table_get(requests->by_handle, (int64_t)handle);
-    if (!namesakes || namesakes->length == 1) {
-        return namesakes && g_hash_table_add(taken, namesakes->head->data) ? namesakes->head->data : NULL;
-    }
     struct request *found = NULL;
-    const GList *link = namesakes->head;
+    const GList *link = namesakes ? namesakes->head : NULL;
     for (int steps = 0; link && steps < LONGEST_SEARCH; link = link->next, steps++) {
         struct request *request = link->data;
-        if (g_hash_table_contains(taken, request)) {
+        if (taken && g_hash_table_contains(taken, request)) {
             continue;
         }
         if (request->made.superseded_ns == call->end_ns) {
@@ -116,20 +113,23 @@ static struct request *find(const struct requests *requests, const struct call *
         }
         found = found ? found : request;
     }
-    g_hash_table_add(taken, found);
+    if (taken && found) {
+        g_hash_table_add(taken, found);
+    }
     return found;
 }
 
 GPtrArray *requests_given(const struct requests *requests, const struct call *call, bool *complete)
 {
-    const json_t *array = json_object_get(call_args(call), "array_of_requests");
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-    GPtrArray *given = g_ptr_array_new();
+    const json_t *array = call_value(call, "array_of_requests");
+    guint count = array ? (guint)json_array_size(array) : 1;
+    g_autoptr(GHashTable) taken = count > 1 ? g_hash_table_new(NULL, NULL) : NULL;
+    GPtrArray *given = g_ptr_array_sized_new(count);
     *complete = !json_is_null(array);
-    for (size_t i = 0; i < (array ? json_array_size(array) : 1); i++) {
-        const json_t *value = array ? json_array_get(array, i) : json_object_get(call_args(call), "request");
-        struct request *request =
-            value_handle(value) ? find(requests, call, value_handle(value), taken) : NULL;
+    for (guint i = 0; i < count; i++) {
+        const json_t *value = array ? json_array_get(array, i) : call_value(call, "request");
+        uint64_t handle = value_handle(value);
+        struct request *request = handle ? find(requests, call, handle, taken) : NULL;
         *complete &= request || g_strcmp0(json_string_value(value), "MPI_REQUEST_NULL") == 0;
         g_ptr_array_add(given, request);
     }
@@ -152,10 +152,10 @@ bool call_completes_request(const struct call *call, guint position)
     if (!call_has_class(call, CLASS_COMPLETE) || !call_succeeded(call) || call_int(call, "flag", 1) == 0) {
         return false;
     }
-    if (json_object_get(call_args(call), "index")) {
+    if (call_value(call, "index")) {
         return call_int(call, "index", -1) == (int)position;
     }
-    const json_t *indices = json_object_get(call_args(call), "array_of_indices");
+    const json_t *indices = call_value(call, "array_of_indices");
     for (size_t i = 0; i < json_array_size(indices); i++) {
         const json_t *index = json_array_get(indices, i);
         if (json_is_integer(index) && json_integer_value(index) == position) {

@@ -4,7 +4,7 @@
 
 static const json_t *stream_argument(const struct call *call)
 {
-    const json_t *config = json_object_get(call_args(call), "config");
+    const json_t *config = call_value(call, "config");
     const json_t *holder = config ? config : call_args(call);
     const json_t *stream = json_object_get(holder, "stream");
     return stream ? stream : json_object_get(holder, "hStream");

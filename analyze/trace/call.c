@@ -2,23 +2,6 @@
 
 #include "analyze/trace/trees.h"
 
-#include <string.h>
-
-bool call_is(const struct call *call, const char *name)
-{
-    return strcmp(call->site->name, name) == 0;
-}
-
-bool call_has_class(const struct call *call, uint32_t classes)
-{
-    return (call->site->classes & classes) != 0;
-}
-
-bool call_succeeded(const struct call *call)
-{
-    return call->finished && !call->payload->unwound && call->payload->result == 0;
-}
-
 bool call_failed(const struct call *call)
 {
     return call->payload->failed || call_async_error(call);
@@ -37,24 +20,23 @@ const char *call_async_error(const struct call *call)
 }
 
 /* The parameters' kind of tree is the function's name, and the details' is the byte after. */
-static json_t *parse(const struct call *call, const char *text, bool is_details)
+static struct tree *parse(const struct call *call, const char *text, bool is_details)
 {
     struct payload *payload = call->payload;
     if (!payload->args && !payload->details) {
-        payload->function = call->site->name;
         g_ptr_array_add(payload->parsed, payload);
     }
-    return tree_of(text ? text : "{}", payload->function + is_details);
+    return tree_of(text ? text : "{}", call->site->name + is_details);
 }
 
 void payload_forget_trees(void *data)
 {
     struct payload *payload = data;
-    tree_release(g_steal_pointer(&payload->args), payload->function);
-    tree_release(g_steal_pointer(&payload->details), payload->function + 1);
+    tree_release(g_steal_pointer(&payload->args));
+    tree_release(g_steal_pointer(&payload->details));
 }
 
-json_t *call_args(const struct call *call)
+static struct tree *args_tree(const struct call *call)
 {
     if (!call->payload->args) {
         call->payload->args = parse(call, call->payload->args_text, false);
@@ -62,7 +44,7 @@ json_t *call_args(const struct call *call)
     return call->payload->args;
 }
 
-json_t *call_details(const struct call *call)
+static struct tree *details_tree(const struct call *call)
 {
     if (!call->payload->details) {
         call->payload->details = parse(call, call->payload->details_text, true);
@@ -70,47 +52,75 @@ json_t *call_details(const struct call *call)
     return call->payload->details;
 }
 
+json_t *call_args(const struct call *call)
+{
+    return tree_root(args_tree(call));
+}
+
+json_t *call_details(const struct call *call)
+{
+    return tree_root(details_tree(call));
+}
+
+json_t *call_value(const struct call *call, const char *parameter)
+{
+    return tree_member(args_tree(call), parameter);
+}
+
+json_t *detail_value(const struct call *call, const char *key)
+{
+    return tree_member(details_tree(call), key);
+}
+
 int call_int(const struct call *call, const char *parameter, int fallback)
 {
-    const json_t *value = json_object_get(call_args(call), parameter);
+    const json_t *value = call_value(call, parameter);
     return json_is_integer(value) ? (int)json_integer_value(value) : fallback;
 }
 
 const char *call_string(const struct call *call, const char *parameter)
 {
-    return json_string_value(json_object_get(call_args(call), parameter));
+    return json_string_value(call_value(call, parameter));
 }
 
 uint64_t value_handle(const json_t *value)
 {
     const char *text = json_string_value(value);
-    return text && g_str_has_prefix(text, "0x") ? g_ascii_strtoull(text, NULL, 16) : 0;
+    if (!text || text[0] != '0' || text[1] != 'x') {
+        return 0;
+    }
+    /* strtoull takes ten times as long, and every call has several. */
+    uint64_t handle = 0;
+    for (text += 2; g_ascii_isxdigit(*text); text++) {
+        handle = handle << 4 | (uint64_t)(*text <= '9' ? *text - '0' : (*text | ' ') - 'a' + 10);
+    }
+    return handle;
 }
 
 uint64_t call_handle(const struct call *call, const char *parameter)
 {
-    return value_handle(json_object_get(call_args(call), parameter));
+    return value_handle(call_value(call, parameter));
 }
 
 int64_t detail_int(const struct call *call, const char *key, int64_t fallback)
 {
-    const json_t *value = json_object_get(call_details(call), key);
+    const json_t *value = detail_value(call, key);
     return json_is_integer(value) ? json_integer_value(value) : fallback;
 }
 
 uint64_t detail_handle(const struct call *call, const char *key)
 {
-    return value_handle(json_object_get(call_details(call), key));
+    return value_handle(detail_value(call, key));
 }
 
 const json_t *detail_element(const struct call *call, const char *key, size_t index)
 {
-    return json_array_get(json_object_get(call_details(call), key), index);
+    return json_array_get(detail_value(call, key), index);
 }
 
 const char *detail_string(const struct call *call, const char *key)
 {
-    return json_string_value(json_object_get(call_details(call), key));
+    return json_string_value(detail_value(call, key));
 }
 
 const struct buffer *call_buffer(const struct call *call, const char *role)

@@ -9,6 +9,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     NO_DEVICE = -1,
@@ -56,10 +57,9 @@ struct payload {
     int64_t id;
     char *args_text;
     char *details_text;
-    json_t *args; /* this and the details are parsed on first use */
-    json_t *details;
-    const char *function; /* the name under which those trees are reused */
-    GPtrArray *parsed;    /* the reader's list of the payloads that hold such trees */
+    struct tree *args; /* this and the details are parsed on first use */
+    struct tree *details;
+    GPtrArray *parsed; /* the reader's list of the payloads that hold such trees */
     int result;
     const char *result_name; /* null if the result has no name */
     bool failed;
@@ -86,9 +86,20 @@ struct call {
     bool finished;
 };
 
-bool call_is(const struct call *call, const char *name);
-bool call_has_class(const struct call *call, uint32_t classes);
-bool call_succeeded(const struct call *call);
+static inline bool call_is(const struct call *call, const char *name)
+{
+    return call->site->name[0] == name[0] && strcmp(call->site->name, name) == 0;
+}
+
+static inline bool call_has_class(const struct call *call, uint32_t classes)
+{
+    return (call->site->classes & classes) != 0;
+}
+
+static inline bool call_succeeded(const struct call *call)
+{
+    return call->finished && !call->payload->unwound && call->payload->result == 0;
+}
 
 /* Whether it returned an error other than "not ready", or reported an asynchronous one. */
 bool call_failed(const struct call *call);
@@ -106,12 +117,14 @@ json_t *call_args(const struct call *call);
 void payload_forget_trees(void *data);
 
 /* The fallback, zero and null stand for an argument that is absent or of another type. */
+json_t *call_value(const struct call *call, const char *parameter);
 int call_int(const struct call *call, const char *parameter, int fallback);
 uint64_t call_handle(const struct call *call, const char *parameter);
 const char *call_string(const struct call *call, const char *parameter);
 
 /* The same for the facts that are no parameters, such as comm_id. */
 json_t *call_details(const struct call *call);
+json_t *detail_value(const struct call *call, const char *key);
 int64_t detail_int(const struct call *call, const char *key, int64_t fallback);
 uint64_t detail_handle(const struct call *call, const char *key);
 const char *detail_string(const struct call *call, const char *key);

@@ -1,6 +1,6 @@
 #include "analyze/trace/cells.h"
 
-#include "include/hash.h"
+#include "analyze/base/name.h"
 
 sqlite3_stmt *cells_select(sqlite3 *db, enum row_table table, const char *more, const char *rest,
                            GError **error)
@@ -34,16 +34,7 @@ bool cells_next(sqlite3_stmt *query, union table_cells *row, GError **error)
 
 const char *cell_name(struct cell cell)
 {
-    /* GLib's table has one lock for all threads. */
-    static _Thread_local const char *recent[1024];
-    if (cell.type != CELL_TEXT) {
-        return NULL;
-    }
-    const char **slot = &recent[hash_bytes(HASH_SEED, cell.text, strlen(cell.text)) % G_N_ELEMENTS(recent)];
-    if (!*slot || strcmp(*slot, cell.text) != 0) {
-        *slot = g_intern_string(cell.text);
-    }
-    return *slot;
+    return name_intern(cell_text(cell));
 }
 
 const char *cell_name_or(struct cell cell, const char *fallback)

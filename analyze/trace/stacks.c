@@ -2,6 +2,11 @@
 
 #include "analyze/base/table.h"
 #include "analyze/trace/tables.h"
+#include "include/hash.h"
+
+enum {
+    MOST_SHARED = 1024
+};
 
 struct address {
     struct cell module;
@@ -80,20 +85,67 @@ static void add_database_frames(struct reader *reader, int64_t id, GArray *frame
     sqlite3_reset(reader->frames);
 }
 
+static guint hash_frames(const void *data)
+{
+    const GArray *frames = data;
+    uint64_t hash = frames->len;
+    for (guint i = 0; i < frames->len; i++) {
+        hash = hash_word(hash, g_array_index(frames, struct frame, i).offset);
+    }
+    return (guint)hash;
+}
+
+/* Field by field: a frame has padding. */
+static gboolean equal_frames(const void *left_data, const void *right_data)
+{
+    const GArray *left = left_data;
+    const GArray *right = right_data;
+    bool are_equal = left->len == right->len;
+    for (guint i = 0; are_equal && i < left->len; i++) {
+        const struct frame *a = &g_array_index(left, struct frame, i);
+        const struct frame *b = &g_array_index(right, struct frame, i);
+        are_equal = a->module == b->module && a->module_note == b->module_note &&
+                    a->module_id == b->module_id && a->offset == b->offset && a->function == b->function &&
+                    a->file == b->file && a->line == b->line && a->inlined == b->inlined &&
+                    a->fortran == b->fortran;
+    }
+    return are_equal;
+}
+
+/* Takes the frames. Ranks mostly have the same stacks, and to find a place is dear. */
+static struct stack share_stack(GArray *frames)
+{
+    static GPrivate known_stacks = G_PRIVATE_INIT((GDestroyNotify)g_hash_table_unref);
+    GHashTable *known = g_private_get(&known_stacks);
+    if (!known || g_hash_table_size(known) == MOST_SHARED) {
+        known = g_hash_table_new_full(hash_frames, equal_frames, NULL, free_stack);
+        g_private_replace(&known_stacks, known);
+    }
+    struct stack *stack = g_hash_table_lookup(known, frames);
+    if (stack) {
+        g_array_unref(frames);
+    } else {
+        stack = g_new(struct stack, 1);
+        *stack = (struct stack){frames, place_of_stack((const void *)frames->data, frames->len)};
+        g_hash_table_insert(known, frames, stack);
+    }
+    return (struct stack){g_array_ref(stack->frames), stack->place};
+}
+
 static const struct stack *load_stack(struct reader *reader, int64_t id)
 {
     struct stack *stack = table_get(reader->stacks, id);
     if (stack) {
         return stack;
     }
-    stack = g_new0(struct stack, 1);
-    stack->frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
+    GArray *frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
     if (reader->db) {
-        add_database_frames(reader, id, stack->frames);
+        add_database_frames(reader, id, frames);
     } else {
-        add_journal_frames(reader, id, stack->frames);
+        add_journal_frames(reader, id, frames);
     }
-    stack->place = place_of_stack((const void *)stack->frames->data, stack->frames->len);
+    stack = g_new(struct stack, 1);
+    *stack = share_stack(frames);
     table_set(reader->stacks, id, stack);
     return stack;
 }

@@ -1,9 +1,26 @@
 #include "analyze/trace/trees.h"
 
+#include "analyze/base/name.h"
 #include "analyze/base/table.h"
 
 #include <stdbool.h>
 #include <string.h>
+
+enum {
+    MEMO_BITS = 5,
+    MEMO_PROBES = 4,
+};
+
+struct tree {
+    json_t *root;
+    GPtrArray *spares; /* of its kind */
+    /* Refilling keeps the members, so these last as long as the root. */
+    struct memo {
+        const char *address;
+        const char *key; /* interned */
+        void *member;    /* null if there is none */
+    } memos[(1 << MEMO_BITS) + MEMO_PROBES];
+};
 
 /*
  * Refilling takes a tenth of the time of parsing. It knows only the plainest spelling of integers, strings
@@ -133,9 +150,10 @@ static json_t *parse(const char *text)
     return json_null();
 }
 
-static void release(void *tree)
+static void free_tree(void *tree)
 {
-    json_decref(tree);
+    json_decref(((struct tree *)tree)->root);
+    g_free(tree);
 }
 
 static GPtrArray *spares_of(const void *kind)
@@ -148,30 +166,48 @@ static GPtrArray *spares_of(const void *kind)
     }
     GPtrArray *spares = g_hash_table_lookup(table, kind);
     if (!spares) {
-        spares = g_ptr_array_new_with_free_func(release);
+        spares = g_ptr_array_new_with_free_func(free_tree);
         g_hash_table_insert(table, (void *)kind, spares);
     }
     return spares;
 }
 
-json_t *tree_of(const char *text, const void *kind)
+struct tree *tree_of(const char *text, const void *kind)
 {
     GPtrArray *spares = spares_of(kind);
-    json_t *spare = spares->len > 0 ? g_ptr_array_steal_index_fast(spares, spares->len - 1) : NULL;
+    struct tree *tree = spares->len > 0 ? g_ptr_array_steal_index_fast(spares, spares->len - 1) : NULL;
     const char *at = text;
-    if (spare && *text == '{' && refill(spare, &at) && *at == '\0') {
-        return spare;
+    if (tree && *text == '{' && refill(tree->root, &at) && *at == '\0') {
+        return tree;
     }
-    json_decref(spare);
-    return parse(text);
+    g_clear_pointer(&tree, free_tree);
+    return g_memdup2(&(struct tree){.root = parse(text), .spares = spares}, sizeof *tree);
 }
 
-void tree_release(json_t *tree, const void *kind)
+void tree_release(struct tree *tree)
 {
-    GPtrArray *spares = json_is_object(tree) ? spares_of(kind) : NULL;
-    if (spares && spares->len < TREES_MOST_SPARE) {
-        g_ptr_array_add(spares, tree);
-    } else {
-        json_decref(tree);
+    if (tree && tree->spares->len < TREES_MOST_SPARE) {
+        g_ptr_array_add(tree->spares, tree);
+    } else if (tree) {
+        free_tree(tree);
     }
+}
+
+json_t *tree_root(const struct tree *tree)
+{
+    return tree->root;
+}
+
+json_t *tree_member(struct tree *tree, const char *key)
+{
+    struct memo *first = &tree->memos[(uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
+    for (struct memo *memo = first; key && memo < first + MEMO_PROBES; memo++) {
+        if (!memo->address) {
+            *memo = (struct memo){key, name_intern(key), json_object_iter_at(tree->root, key)};
+        }
+        if (memo->address == key && strcmp(memo->key, key) == 0) {
+            return memo->member ? json_object_iter_value(memo->member) : NULL;
+        }
+    }
+    return json_object_get(tree->root, key);
 }

@@ -9,11 +9,18 @@ enum {
     TREES_MOST_SPARE = 256 /* of one kind */
 };
 
-/* An object, or JSON's null if the text is not one. Texts of one kind, which is any address, tend to be
- * alike. */
-json_t *tree_of(const char *text, const void *kind);
+struct tree;
 
-/* Drops the reference, if the tree is not null. */
-void tree_release(json_t *tree, const void *kind);
+/* Texts of one kind, which is any address, tend to be alike. */
+struct tree *tree_of(const char *text, const void *kind);
+
+/* On the thread that made it. The tree may be null. */
+void tree_release(struct tree *tree);
+
+/* An object, or JSON's null if the text is not one. */
+json_t *tree_root(const struct tree *tree);
+
+/* As json_object_get, but quicker for a key that is asked for again from the same address. */
+json_t *tree_member(struct tree *tree, const char *key);
 
 #endif

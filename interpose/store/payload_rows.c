@@ -37,11 +37,11 @@ struct payload_rows {
 static size_t count_slots(const struct image *image)
 {
     size_t words = 0;
-    for (size_t i = 1; i < image->block_count && words < MOST_RECENT; i++) {
+    for (size_t i = 1; i < image->block_count && words / JOURNAL_CALL_WORDS < MOST_RECENT; i++) {
         words += image->blocks[i].kind == BLOCK_FACTS ? 0 : image_block_used(&image->blocks[i]);
     }
     size_t slots = RECENT_PROBES;
-    while (slots < words && slots < MOST_RECENT) {
+    while (slots < words / JOURNAL_CALL_WORDS && slots < MOST_RECENT) {
         slots *= 2;
     }
     return slots;

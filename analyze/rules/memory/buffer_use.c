@@ -26,7 +26,7 @@ bool buffer_is_touched(const struct buffer *buffer)
 /* The argument, or the field of the struct that describes a copy in two or three dimensions. */
 static const char *copy_setting(const struct call *call, const char *holder, const char *name)
 {
-    const json_t *fields = json_object_get(call_args(call), holder);
+    const json_t *fields = call_value(call, holder);
     return json_string_value(json_object_get(fields ? fields : call_args(call), name));
 }
 

@@ -1,7 +1,6 @@
 #include "analyze/rules/messages/replay_script.h"
 
 #include "analyze/base/table.h"
-#include "analyze/base/text.h"
 
 enum {
     MOST_STEPS = 1 << 23
@@ -77,10 +76,14 @@ static bool waits_for_any(const struct call *call)
     return call_has_class(call, CLASS_POLL) || call_is(call, "MPI_Waitany") || call_is(call, "MPI_Waitsome");
 }
 
+static bool is_buffered(const char *function)
+{
+    return strstr(function, "Bsend") || strcmp(function, "MPI_Ibsend") == 0;
+}
+
 static void observe_transfers(struct replay_script *script, const struct postings *postings,
                               const struct model *model, const struct call *call)
 {
-    static const char *const buffered[] = {"MPI_Bsend*", "MPI_Ibsend", NULL};
     for (guint i = 0; i < postings->begun->len; i++) {
         struct transfer *transfer = postings->begun->pdata[i];
         if (!transfer_sends(transfer)) {
@@ -91,7 +94,7 @@ static void observe_transfers(struct replay_script *script, const struct posting
     }
     for (guint i = 0; i < postings->ended->len; i++) {
         struct transfer *transfer = postings->ended->pdata[i];
-        if (!text_matches_any(transfer->call->name, buffered)) {
+        if (!is_buffered(transfer->call->name)) {
             add_step(script, model, call,
                      (struct step){.transfer = transfer,
                                    .waits = true,

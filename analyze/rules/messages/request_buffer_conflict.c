@@ -43,7 +43,7 @@ static void clear(void *data)
 /* A partitioned request's buffer is filled, and read, piece by piece while it is active. */
 static bool is_partitioned(const struct call *made)
 {
-    return json_object_get(call_args(made), "partitions") != NULL;
+    return call_value(made, "partitions") != NULL;
 }
 
 /* The requests of one MPI_Startall share a lifetime, so only the waits tell which of them are done. */

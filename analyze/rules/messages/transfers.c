@@ -174,7 +174,7 @@ static void learn_outcome(const struct call *call, struct transfer *transfer, gu
         transfer->uncertain |= detail_int(call, "sequence_uncertain", 0) != 0;
     }
     if (transfer->cancelling) {
-        const json_t *list = json_object_get(call_details(call), "cancelled");
+        const json_t *list = detail_value(call, "cancelled");
         bool cut_short = json_is_string(json_array_get(list, json_array_size(list) - 1));
         transfer->cancelled = find_position(call, "cancelled", position) >= 0;
         transfer->cancelling = !transfer->cancelled && cut_short;

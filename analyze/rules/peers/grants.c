@@ -56,7 +56,7 @@ static void apply_to_mappings(struct grants *grants, const struct model *model, 
     for (uint64_t done = 0; (int64_t)done < range->bytes && (int64_t)done >= 0 &&
                             (mapping = memory_find(&model->memory, range->address + done));
          done = mapping->address + (uint64_t)mapping->bytes - range->address) {
-        apply(grants->mappings, mapping->made.id, json_object_get(call_args(call), "desc"));
+        apply(grants->mappings, mapping->made.id, call_value(call, "desc"));
     }
 }
 
@@ -68,10 +68,9 @@ void grants_feed(struct grants *grants, const struct model *model, const struct 
     if (call_has_class(call, CLASS_ALLOCATE)) {
         grants->importers |= bit_of(call->payload->device);
     } else if (call_is(call, "cudaMemPoolSetAccess")) {
-        apply(grants->pools, (int64_t)call_handle(call, "memPool"),
-              json_object_get(call_args(call), "descList"));
+        apply(grants->pools, (int64_t)call_handle(call, "memPool"), call_value(call, "descList"));
     } else if (call_is(call, "cuMemPoolSetAccess")) {
-        apply(grants->pools, (int64_t)call_handle(call, "pool"), json_object_get(call_args(call), "map"));
+        apply(grants->pools, (int64_t)call_handle(call, "pool"), call_value(call, "map"));
     } else if (call_is(call, "cuMemSetAccess")) {
         apply_to_mappings(grants, model, call);
     }

@@ -73,7 +73,7 @@ static void add_creation(GHashTable *table, const struct model *model, const str
         add_joiner(table, model, creation, MAX(call_device(creation), 0), joiner);
         return;
     }
-    const json_t *devices = json_object_get(call_args(creation), "devlist");
+    const json_t *devices = call_value(creation, "devlist");
     for (size_t rank = 0; json_is_integer(json_array_get(devices, rank)); rank++) {
         joiner.rank = (int)rank;
         add_joiner(table, model, creation, (int)json_integer_value(json_array_get(devices, rank)), joiner);
