@@ -166,7 +166,7 @@ static const char *visit(struct trace *trace, struct process *process, loader *m
 
 const char *reader_visit(struct trace *trace, struct process *process, reader_visitor *visitor, void *data)
 {
-    return visit(trace, process, load_database, visitor, data);
+    return visit(trace, process, load, visitor, data);
 }
 
 const char *reader_visit_database(struct trace *trace, struct process *process, reader_visitor *visitor,
