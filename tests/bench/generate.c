@@ -1,7 +1,8 @@
 /*
- * Usage: scale-generate RANKS CALLS loop|distinct finished|hung, with libp2ptrace.so preloaded.
+ * Usage: scale-generate RANKS CALLS loop|distinct|sendrecv finished|hung, with libp2ptrace.so preloaded.
  * Each rank is a process that makes so many calls, in a ring and in reductions; "distinct" gives every step
- * other buffers. In a hung job the middle rank then waits for a message, and the others for that rank.
+ * other buffers, and "sendrecv" makes the ring of MPI_Sendrecv. In a hung job the middle rank then waits for
+ * a message, and the others for that rank. Prints the most memory that a rank took, in KiB.
  */
 #include "include/journal.h"
 #include "pretend_mpi.h"
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,6 +26,7 @@ struct job {
     int size;
     long calls;
     bool is_distinct;
+    bool uses_sendrecv;
     bool hangs;
 };
 
@@ -32,6 +35,25 @@ static void set_number(const char *name, long number)
     char text[sizeof "-9223372036854775808"];
     snprintf(text, sizeof text, "%ld", number);
     setenv(name, text, 1);
+}
+
+/* Three calls. */
+static void pass_round(const struct job *job, int rank, int *at, int count)
+{
+    int left = (rank + job->size - 1) % job->size;
+    int right = (rank + 1) % job->size;
+    MPI_Status status;
+    if (job->uses_sendrecv) {
+        for (int i = 1; i < CALLS_PER_STEP; i++) {
+            MPI_Sendrecv(at, count, MPI_INT, right, 0, at + COUNTS, count, MPI_INT, left, 0, MPI_COMM_WORLD,
+                         &status);
+        }
+        return;
+    }
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(at + COUNTS, count, MPI_INT, left, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(at, count, MPI_INT, right, 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, &status);
 }
 
 static void run_rank(const struct job *job, int rank)
@@ -45,11 +67,7 @@ static void run_rank(const struct job *job, int rank)
     for (long step = 0; step < job->calls / CALLS_PER_STEP; step++) {
         int *at = data + (job->is_distinct ? step : 0);
         int count = 1 + (int)(step % COUNTS);
-        MPI_Request request = MPI_REQUEST_NULL;
-        MPI_Irecv(at + COUNTS, count, MPI_INT, (rank + job->size - 1) % job->size, 0, MPI_COMM_WORLD,
-                  &request);
-        MPI_Send(at, count, MPI_INT, (rank + 1) % job->size, 0, MPI_COMM_WORLD);
-        MPI_Wait(&request, &status);
+        pass_round(job, rank, at, count);
         MPI_Allreduce(at, result, count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     }
     if (job->hangs) {
@@ -89,11 +107,13 @@ static bool align_starts(void)
 int main(int argc, char **argv)
 {
     if (argc != 5 || getenv("P2PTRACE_DIR") == NULL) {
-        fputs("usage: P2PTRACE_DIR=FOLDER scale-generate RANKS CALLS loop|distinct finished|hung\n", stderr);
+        fputs("usage: P2PTRACE_DIR=FOLDER scale-generate RANKS CALLS loop|distinct|sendrecv finished|hung\n",
+              stderr);
         return EXIT_FAILURE;
     }
     const struct job job = {(int)strtol(argv[1], NULL, 10), strtol(argv[2], NULL, 10),
-                            strcmp(argv[3], "distinct") == 0, strcmp(argv[4], "hung") == 0};
+                            strcmp(argv[3], "distinct") == 0, strcmp(argv[3], "sendrecv") == 0,
+                            strcmp(argv[4], "hung") == 0};
     set_number("SLURM_JOB_ID", getpid());
     set_number("SLURM_STEP_ID", 0);
     set_number("SLURM_STEP_NUM_TASKS", job.size);
@@ -109,5 +129,8 @@ int main(int argc, char **argv)
             return EXIT_FAILURE;
         }
     }
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    printf("%ld\n", usage.ru_maxrss);
     return !job.hangs || align_starts() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -61,6 +61,9 @@ PRETEND(MPI_Allreduce, hangs && raise(SIGKILL), const void *sendbuf, void *recvb
 PRETEND(MPI_Recv, hangs && raise(SIGKILL), void *buf, int count, MPI_Datatype datatype, int source, int tag,
         MPI_Comm comm, MPI_Status *status)
 PRETEND(MPI_Send, 0, const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+PRETEND(MPI_Sendrecv, *status = from_the_left(), const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest,
+        int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm,
+        MPI_Status *status)
 PRETEND(MPI_Irecv, *request = THE_REQUEST, void *buf, int count, MPI_Datatype datatype, int source, int tag,
         MPI_Comm comm, MPI_Request *request)
 PRETEND(MPI_Wait, (*request = MPI_REQUEST_NULL, *status = from_the_left()), MPI_Request *request,

@@ -1,6 +1,6 @@
 /*
  * The least work that each of scale.py's tasks could take, and the conversion that a process does at exit.
- * Usage: scale-floor open JOURNAL_FOLDER | scan DATABASE | insert DATABASE NEW | convert JOURNAL NEW
+ * Usage: scale-floor open|read JOURNAL_FOLDER | scan DATABASE | insert DATABASE NEW | convert JOURNAL NEW
  * Each prints how many files or rows it handled.
  */
 #include "analyze/trace/folder.h"
@@ -30,7 +30,8 @@ static void require(bool holds, const char *what)
     }
 }
 
-static long open_journals(const char *folder)
+/* The header of each, and its last block or all of them. */
+static long open_journals(const char *folder, bool reads_all)
 {
     static struct journal_block block;
     g_autoptr(GPtrArray) stems = folder_list_stems(folder, NULL);
@@ -39,10 +40,11 @@ static long open_journals(const char *folder)
         g_autofree char *path = g_strconcat(stems->pdata[i], STORE_JOURNAL_SUFFIX, NULL);
         struct journal_header header = {0};
         int file = open(path, O_RDONLY);
-        require(pread(file, &header, sizeof header, 0) == sizeof header &&
-                    pread(file, &block, sizeof block, (off_t)((header.blocks_in_use - 1) * sizeof block)) ==
-                        sizeof block,
-                "read a journal");
+        require(pread(file, &header, sizeof header, 0) == sizeof header, "read a header");
+        for (uint64_t at = reads_all ? 1 : header.blocks_in_use - 1; at < header.blocks_in_use; at++) {
+            require(pread(file, &block, sizeof block, (off_t)(at * sizeof block)) == sizeof block,
+                    "read a block");
+        }
         close(file);
     }
     return stems->len;
@@ -144,8 +146,8 @@ static long sum_over_tables(sqlite3 *db, long (*rows_of)(sqlite3 *db, const stru
 int main(int argc, char **argv)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    if (argc == 3 && g_str_equal(argv[1], "open")) {
-        printf("%ld\n", open_journals(argv[2]));
+    if (argc == 3 && (g_str_equal(argv[1], "open") || g_str_equal(argv[1], "read"))) {
+        printf("%ld\n", open_journals(argv[2], g_str_equal(argv[1], "read")));
     } else if (argc == 3 && g_str_equal(argv[1], "scan")) {
         printf("%ld\n", sum_over_tables(open_database(argv[2]), scan));
     } else if (argc == 4 && g_str_equal(argv[1], "insert")) {

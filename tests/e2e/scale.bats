@@ -5,7 +5,7 @@
 load helpers
 load ../programs/hang/jobs
 
-# generate RANKS CALLS loop|distinct finished|hung
+# generate RANKS CALLS loop|distinct|sendrecv finished|hung
 generate() {
     P2PTRACE_STALL=10 P2PTRACE_DIR=${FOLDER:-p2ptrace-out} traced "$BUILD/tests/scale-generate" "$@"
 }
@@ -51,6 +51,33 @@ in_terminal() {
     diff all <(on_one_core p2ptrace show)
     diff all <(for rank in {0..11}; do p2ptrace show --rank "$rank"; done)
     diff <(p2ptrace show --rank 0-2,6-8,11) <(for rank in 0 1 2 6 7 8 11; do p2ptrace show --rank "$rank"; done)
+}
+
+# all_answers TRACE
+all_answers() {
+    local command
+    for command in "show --stack" "check --json" "hang --json" "hang --all" "summary --json"; do
+        # shellcheck disable=SC2086 # a command and its option
+        p2ptrace $command "$1" 2>&1 || (($? != 2))
+    done
+}
+
+@test "journals read the same as the databases made from them, on one core or all" {
+    local name trace
+    for name in killed halo-restarted hang-nccl-first hang-free-behind-nccl; do
+        mkdir "$name"
+        tar -C "$name" -xzf "$BATS_TEST_DIRNAME/../recordings/$name.tar.gz"
+    done
+    FOLDER=distinct/raw generate 5 600 distinct hung
+    FOLDER=sendrecv/raw generate 3 400 sendrecv hung
+    P2PTRACE_MAX_SIZE=1M FOLDER=full/raw generate 2 8000 loop hung
+    for trace in */raw; do
+        all_answers "$trace" >from-journals
+        diff <(p2ptrace hang --json "$trace") <(on_one_core p2ptrace hang --json "$trace")
+        assert_contains "$(p2ptrace recover "$trace")" ".db: recovered"
+        find "$trace" -name '*.journal' -delete
+        all_answers "$trace" | diff from-journals -
+    done
 }
 
 @test "a file that fails only when it is read costs only its own rank" {
