@@ -9,6 +9,8 @@ ANALYZE_LIBS := $(shell pkg-config --libs $(ANALYZE_PACKAGES) 2>/dev/null) -libe
 ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard analyze/*/*.c analyze/*/*/*.c))
 
 $(BUILD)/obj/analyze/%.o: override CPPFLAGS += $(ANALYZE_CPPFLAGS)
+# The compiler does not list what the assembler embeds.
+$(BUILD)/obj/analyze/report/page.o: analyze/report/page.css
 
 all: $(BUILD)/p2ptrace
 
