@@ -20,4 +20,5 @@ cp "$P2P_TESTS"/cases/*.{c,f90} .
     . "$P2P_TESTS/programs/machine/helpers.bash"
     gpus_under_host_bridge
 )
+# shellcheck disable=SC2031 # the same as they chose
 export P2PTRACE_SYSFS=$PWD/sys

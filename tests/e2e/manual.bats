@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The manual: its commands print what it shows, and its links lead somewhere. `make refresh-manual` rewrites the output.
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 
 load helpers
 

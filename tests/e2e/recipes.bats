@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The batch script of docs/recipes.md, under a real sbatch.
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 
 load helpers
 load ../programs/launch/slurm
