@@ -169,6 +169,14 @@ bool journal_file_replace_page(uintptr_t address)
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
+void journal_file_release_pages(void)
+{
+    for (const struct extent *extent = __atomic_load_n(&file.extents, __ATOMIC_ACQUIRE); extent != NULL;
+         extent = extent->older) {
+        madvise((void *)extent->range.start, extent->range.size, MADV_DONTNEED);
+    }
+}
+
 static void stop_growing(void)
 {
     bool may_pass = errno == EMFILE || errno == ENFILE || errno == ENOMEM;

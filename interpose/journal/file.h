@@ -38,6 +38,9 @@ bool journal_file_is_lost(void);
 /* For SIGBUS. If the address is the journal's, puts plain memory in the place of its page and is true. */
 bool journal_file_replace_page(uintptr_t address);
 
+/* Before the file is mapped anew: pages count towards the size of the process once for each mapping. */
+void journal_file_release_pages(void);
+
 /* Counts something that later calls needed and that found no room. */
 void journal_count_lost_fact(void);
 

@@ -220,6 +220,7 @@ void trace_files_finish(void)
     shield_raise(&shield);
     bool is_spooled = files.spool[0] != '\0';
     struct store_error error;
+    journal_file_release_pages();
     bool in_folder = store_convert_finished_journal(journal_file_path(),
                                                     path_in(files.folder, STORE_DATABASE_SUFFIX), &error);
     if (in_folder) {

@@ -70,6 +70,9 @@ static void describe(const struct dl_phdr_info *info, struct description *descri
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_LOAD) {
+            if (end != 0 && start > end + module->gap.size) {
+                module->gap = (struct address_range){end, start - end};
+            }
             first = MIN(first, start);
             end = MAX(end, start + segment->p_memsz);
         } else if (segment->p_type == PT_GNU_EH_FRAME) {
@@ -222,7 +225,8 @@ uint64_t modules_frame(const struct module *module, uintptr_t ip)
 const struct module *modules_find(uintptr_t address)
 {
     const struct module *module = __atomic_load_n(&modules.loaded, __ATOMIC_ACQUIRE);
-    while (module != NULL && !range_holds(module->range, address, 1)) {
+    while (module != NULL &&
+           (!range_holds(module->range, address, 1) || range_holds(module->gap, address, 1))) {
         module = module->next;
     }
     return module;

@@ -7,6 +7,8 @@
 struct module {
     struct module *next;
     struct address_range range;
+    struct address_range
+        gap; /* the widest between segments: where the kernel left it free, other files fit in */
     uintptr_t bias;
     uintptr_t unwind_table; /* .eh_frame_hdr, or 0 */
     uint64_t identity;
