@@ -27,8 +27,10 @@ void journal_copy_pulse(const char *copy)
     struct journal_header header;
     if (pread(file, &header, sizeof header, 0) == sizeof header) {
         header.heartbeat = __atomic_load_n(&journal_header->heartbeat, __ATOMIC_ACQUIRE);
-        header.tick_length = journal_header->tick_length;
-        header.watch = journal_header->watch;
+        header.tick_length = __atomic_load_n(&journal_header->tick_length, __ATOMIC_RELAXED);
+        header.watch.progress = __atomic_load_n(&journal_header->watch.progress, __ATOMIC_RELAXED);
+        header.watch.resumed = __atomic_load_n(&journal_header->watch.resumed, __ATOMIC_RELAXED);
+        header.watch.longest_beat = __atomic_load_n(&journal_header->watch.longest_beat, __ATOMIC_RELAXED);
         ssize_t written = pwrite(file, &header, sizeof header, 0);
         (void)written; /* the old header stays */
     }

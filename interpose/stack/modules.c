@@ -172,7 +172,7 @@ void modules_refresh(void (*forget)(struct address_range range))
             link = &(*link)->next;
         } else {
             forget((*link)->range);
-            *link = (*link)->next;
+            __atomic_store_n(link, (*link)->next, __ATOMIC_RELEASE);
         }
     }
 }
@@ -227,7 +227,7 @@ const struct module *modules_find(uintptr_t address)
     const struct module *module = __atomic_load_n(&modules.loaded, __ATOMIC_ACQUIRE);
     while (module != NULL &&
            (!range_holds(module->range, address, 1) || range_holds(module->gap, address, 1))) {
-        module = module->next;
+        module = __atomic_load_n(&module->next, __ATOMIC_ACQUIRE);
     }
     return module;
 }

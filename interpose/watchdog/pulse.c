@@ -39,15 +39,15 @@ void pulse_beat(void)
     uint64_t now = clock_now();
     now = MAX(now, before);
     if (clock_nanoseconds_in(now - before) > SUSPENSION_NS) {
-        watch->resumed = now;
+        __atomic_store_n(&watch->resumed, now, __ATOMIC_RELAXED);
     } else {
-        watch->longest_beat = MAX(watch->longest_beat, now - before);
+        __atomic_store_n(&watch->longest_beat, MAX(watch->longest_beat, now - before), __ATOMIC_RELAXED);
     }
     if (__atomic_load_n(&pulse_flag.has_progress, __ATOMIC_RELAXED)) {
         /* Before the flag is cleared, so that pulse_stall never sees the old stall come back. */
         __atomic_store_n(&stall, 0, __ATOMIC_SEQ_CST);
         __atomic_store_n(&pulse_flag.has_progress, false, __ATOMIC_SEQ_CST);
-        watch->progress = now;
+        __atomic_store_n(&watch->progress, now, __ATOMIC_RELAXED);
     }
     /* Last, so that a kill in between cannot make the process look stalled. */
     __atomic_store_n(&journal_header->heartbeat, now, __ATOMIC_RELEASE);
