@@ -11,14 +11,14 @@ _p2ptrace_files() {
 
 # Each spelling of each option in a help text, with the name of its value if it takes one.
 _p2ptrace_options() {
-    sed -nE 's/^  (-[a-zA-Z],|   ) (--[a-z-]+)( [A-Z][A-Z,]*( |$))?.*/\2\3\n\1\3/p' <<<"$1" | sed '/^ /d; s/^\(-.\),/\1/'
+    sed -nE 's/^  (-[a-zA-Z],|   ) (--[a-z-]+)( [A-Z][^ a-z]*( |$))?.*/\2\3\n\1\3/p' <<<"$1" | sed '/^ /d; s/^\(-.\),/\1/'
 }
 
 # _p2ptrace_value PROGRAM NAME TYPED: what the help calls NAME.
 _p2ptrace_value() {
     case $2 in
     FILE | TRACE) _p2ptrace_files -f "$3" ;;
-    DIR) _p2ptrace_files -d "$3" ;;
+    DIR | FOLDER) _p2ptrace_files -d "$3" ;;
     LEVEL) _p2ptrace_offer -W 'note warning error' -- "$3" ;;
     RULE*) _p2ptrace_offer -P "${3%"${3##*,}"}" -W "$("$1" explain | cut -d' ' -f1)" -- "${3##*,}" ;;
     esac

@@ -13,7 +13,8 @@ $(BUILD)/man/man1/p2ptrace.1: $(BUILD)/p2ptrace $(wildcard docs/man/*) docs/reco
 	docs/man/generate.sh $< $(BUILD)/man
 
 # Only a build that cannot succeed looks for packages, so a toolchain from elsewhere is left alone.
-installable:
+# It waits for `all`, if that is asked for too, or two makes would write the same files.
+installable: $(filter all,$(MAKECMDGOALS))
 	@{ pkg-config --exists $(ANALYZE_PACKAGES) libunwind && [ -f "$$($(CC) -print-file-name=libiberty.a)" ]; } \
 	    2>/dev/null || tests/tools/packages.sh build
 	+@$(REMAKE) $(BUILD)/libp2ptrace.so $(BUILD)/man/man1/p2ptrace.1

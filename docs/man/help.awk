@@ -15,7 +15,7 @@ function entry(heading, tag, text) {
 /^$/ { in_list = in_paragraph = 0; next }
 section == "EXAMPLES" { print escape(substr($0, 3)); next }
 
-match($0, /^  (-[a-zA-Z],|   ) --[a-z-]+( [A-Z][A-Z,]*( |$))?/) {
+match($0, /^  (-[a-zA-Z],|   ) --[a-z-]+( [A-Z][^ a-z]*( |$))?/) {
     text = trim(substr($0, RLENGTH + 1))
     entry("OPTIONS", "\\fB" escape(trim(substr($0, 1, RLENGTH))) "\\fR", text)
     next

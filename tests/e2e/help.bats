@@ -81,6 +81,8 @@ words() {
     assert_equal "$(offers check --json tr)" "trace two.db trace.db traces"
     assert_equal "$(offers merge -o trace.)" trace.db
     assert_equal "$(offers show --rank "")" ""
+    assert_equal "$(offers report --launch "")" ""
+    assert_equal "$(offers report --source-root tr)" traces
     assert_equal "$(offers doctor "")" ""
     assert_equal "$(offers run -o tr)" traces
     assert_equal "$(offers run -o traces --timeout = 5 -- mpirun.openm | words)" mpirun.openmpi

@@ -18,7 +18,7 @@ static void assert_documented(const struct command *command, const struct option
     bool has_letter = option->val < OPTION_LAUNCH;
     g_autofree char *letter = has_letter ? g_strdup_printf("-%c,", option->val) : g_strdup("   ");
     g_autofree char *pattern = g_strdup_printf("^  %s --%s%s", letter, option->name,
-                                               option->has_arg ? " [A-Z][A-Z,]*( |$)" : "( [ a-z]|$)");
+                                               option->has_arg ? " [A-Z][^ a-z]*( |$)" : "( [ a-z]|$)");
     if (!g_regex_match_simple(pattern, command->help, G_REGEX_MULTILINE, 0)) {
         fail_msg("the help of %s has no line like '%s'", command->name, pattern);
     }

@@ -9,6 +9,8 @@ assert_traces() {
     grep -F "error[peer-enable-contradiction]" run.txt
     "${clean[@]}" check >check.txt || [ $? -eq 1 ]
     grep -E "peer_enable.c:[0-9]+ in main" check.txt
+    "${clean[@]}" report -o page.html || [ $? -eq 1 ]
+    grep -q peer-enable-contradiction page.html
     # A database takes SQLite, and frames below the caller take libunwind.
     ls p2ptrace-out/*/*.db
     "${clean[@]}" show --failed --stack | grep __libc_start_main
