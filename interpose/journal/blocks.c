@@ -22,13 +22,14 @@ struct queue {
     size_t count;
 };
 
+/* On cache lines of its own, apart from what every call reads. */
 static PROCESS_LOCAL struct {
-    struct queue run_start;  /* full blocks that are not reused */
-    struct queue reusable;   /* the other full blocks, oldest first */
-    struct queue given_back; /* with room for more calls */
-    struct block *unused;    /* has no data yet */
-    struct block *kept;      /* receives the calls that outlive their block */
-    struct block *spare;     /* the next such block: saving a block's calls must not itself need a claim */
+    _Alignas(CACHE_LINE) struct queue run_start; /* full blocks that are not reused */
+    struct queue reusable;                       /* the other full blocks, oldest first */
+    struct queue given_back;                     /* with room for more calls */
+    struct block *unused;                        /* has no data yet */
+    struct block *kept;                          /* receives the calls that outlive their block */
+    struct block *spare; /* the next such block: saving a block's calls must not itself need a claim */
     size_t kept_blocks;
     size_t sample_blocks;
     size_t held;
@@ -237,9 +238,12 @@ static struct block *claim_for_calls(size_t words)
     return block;
 }
 
-struct block *blocks_claim_for_calls(size_t words)
+struct block *blocks_claim_for_calls(size_t words, struct block *retired)
 {
     lock_acquire();
+    if (retired != NULL) {
+        blocks_retire(retired);
+    }
     struct block *block = may_hold_another() ? claim_for_calls(words) : NULL;
     if (block != NULL) {
         block->is_borrowed = ++pool.held > share(HELD_SHARE);

@@ -21,7 +21,7 @@ enum {
 };
 
 /* These take the lock. A claim gives null when no block can be had. */
-struct block *blocks_claim_for_calls(size_t words);
+struct block *blocks_claim_for_calls(size_t words, struct block *retired); /* the latter may be null */
 struct block *blocks_claim_for_facts(void);
 struct block *blocks_claim_for_samples(void);
 

@@ -82,7 +82,8 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return (hash << 9 | hash >> 55) + word;
 }
 
-static uint8_t *index_of(struct drafts *drafts, const struct site_use *use, const struct entry_frame *frame)
+static inline uint8_t *index_of(struct drafts *drafts, const struct site_use *use,
+                                const struct entry_frame *frame)
 {
     const struct signature *signature = use->origin->signature;
     uint64_t hash = use->site_id;
@@ -96,8 +97,12 @@ static uint8_t *index_of(struct drafts *drafts, const struct site_use *use, cons
     return &drafts->index[(hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DRAFT_INDEX_BITS)];
 }
 
-static inline bool has_stack_arguments(const struct saved_draft *saved, const struct entry_frame *frame)
+__attribute__((always_inline)) static inline bool has_arguments(const struct saved_draft *saved,
+                                                                const struct entry_frame *frame)
 {
+    if (!shortcut_has_registers(&saved->base, frame)) {
+        return false;
+    }
     const struct signature *signature = saved->base.call.signature;
     for (size_t i = 0; i < signature->stack_words; i++) {
         if (((saved->stack[i] ^ frame->stack[i]) & signature->key_bits.stack[i]) != 0) {
@@ -107,25 +112,29 @@ static inline bool has_stack_arguments(const struct saved_draft *saved, const st
     return true;
 }
 
-static inline bool is_for(const struct saved_draft *saved, const struct site_use *use,
-                          const struct entry_frame *frame)
+/* Null if there is none. It may be stale. */
+__attribute__((noinline)) static struct saved_draft *find(struct drafts *drafts, const struct site_use *use,
+                                                          const struct entry_frame *frame)
 {
-    return saved->base.call.use == use && shortcut_has_registers(&saved->base, frame) &&
-           has_stack_arguments(saved, frame);
+    const size_t entry = *index_of(drafts, use, frame);
+    struct saved_draft *saved = entry == 0 ? NULL : &drafts->slots[entry - 1];
+    return saved != NULL && saved->base.call.use == use && has_arguments(saved, frame) ? saved : NULL;
 }
 
 /* Once all are in use, any one goes: the oldest would be the next that a long loop needs. */
 static struct saved_draft *slot_for(struct drafts *drafts, const struct call *call)
 {
     const struct entry_frame *frame = (const struct entry_frame *)call->arguments;
-    uint8_t *entry = index_of(drafts, call->use, frame);
-    if (*entry == 0 || !is_for(&drafts->slots[*entry - 1], call->use, frame)) {
+    struct saved_draft *saved = find(drafts, call->use, frame);
+    if (saved == NULL) {
+        uint8_t *entry = index_of(drafts, call->use, frame);
         size_t slot =
             drafts->count < DRAFT_SLOTS ? drafts->count++ : (size_t)(entry - drafts->index) % DRAFT_SLOTS;
-        drafts->slots[slot].base.next = &drafts->slots[slot].base;
         *entry = (uint8_t)(slot + 1);
+        saved = &drafts->slots[slot];
+        saved->base.next = &saved->base;
     }
-    return &drafts->slots[*entry - 1];
+    return saved;
 }
 
 static bool ends_quietly(const struct signature *signature)
@@ -185,9 +194,8 @@ bool drafts_begin(struct writer *writer, const struct site_use *use, struct way_
                   struct entry_frame *frame, struct frame_registers caller)
 {
     struct drafts *drafts = &writer->drafts;
-    const size_t entry = *index_of(drafts, use, frame);
-    struct saved_draft *saved = entry == 0 ? NULL : &drafts->slots[entry - 1];
-    if (saved == NULL || !is_for(saved, use, frame) || saved->base.epoch != drafts_epoch()) {
+    struct saved_draft *saved = find(drafts, use, frame);
+    if (saved == NULL || saved->base.epoch != drafts_epoch()) {
         return false;
     }
     /* A site's frames can vary in size. */
@@ -206,9 +214,16 @@ __attribute__((always_inline)) inline void *drafts_begin_expected(struct writer 
         return NULL;
     }
     struct saved_draft *saved = (struct saved_draft *)writer->drafts.latest->next;
-    if (!shortcut_applies(&saved->base, stub, frame, drafts_epoch()) || !has_stack_arguments(saved, frame) ||
+    if (!shortcut_applies(&saved->base, stub, frame, drafts_epoch()) ||
         !shortcut_has_stack(&saved->base, frame)) {
         return NULL;
+    }
+    if (!has_arguments(saved, frame)) {
+        saved = find(&writer->drafts, saved->base.call.use, frame);
+        if (saved == NULL || !shortcut_applies(&saved->base, stub, frame, drafts_epoch())) {
+            return NULL;
+        }
+        writer->drafts.latest->next = &saved->base;
     }
     if (saved->is_progress) {
         pulse_note_progress();

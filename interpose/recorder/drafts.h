@@ -55,7 +55,7 @@ void drafts_save(struct drafts *drafts, const struct call *call, struct way_in w
 bool drafts_begin(struct writer *writer, const struct site_use *use, struct way_in way,
                   struct entry_frame *frame, struct frame_registers caller);
 
-/* The same for any call, if it is the one expected next. Gives the function to go on to, or null. */
+/* The same for any call, if it comes from the site expected next. Gives the function to go on to, or null. */
 void *drafts_begin_expected(struct writer *writer, uint32_t stub, struct entry_frame *frame);
 
 /* For an API, after a change to anything that its `describe` looks up, such as what a handle stands for. */

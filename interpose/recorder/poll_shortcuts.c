@@ -85,7 +85,8 @@ __attribute__((always_inline)) static inline bool applies(const struct writer *w
                                                           const struct poll_shortcut *poll, uint32_t code,
                                                           const struct entry_frame *frame)
 {
-    if (writer->depth > 0 || !shortcut_applies(&poll->base, code, frame, shortcut_epoch(&changes))) {
+    if (writer->depth > 0 || !shortcut_applies(&poll->base, code, frame, shortcut_epoch(&changes)) ||
+        !shortcut_has_registers(&poll->base, frame)) {
         return false;
     }
     /* Word by word, which is quicker than one memcmp for the few that there are. */

@@ -21,7 +21,7 @@ struct shortcut {
     struct shortcut *next; /* only a guess, but never null */
     struct way_in way;
     uint64_t epoch;
-    bool has_fixed_stack;
+    const struct stack *fixed_stack;               /* the call's, or null if only a full check can tell */
     uint64_t significant[ARCH_ARGUMENT_REGISTERS]; /* the bits that must be the same */
     uint64_t registers[ARCH_ARGUMENT_REGISTERS];   /* those bits of them */
     struct call call;
@@ -45,7 +45,8 @@ static inline void shortcut_set_way(struct shortcut *shortcut, struct way_in way
 {
     const struct call *call = &shortcut->call;
     shortcut->way = way;
-    shortcut->has_fixed_stack = stack_is_fixed(call->use->stack, call->caller_sp, call->memory);
+    const struct stack *stack = call->use->stack;
+    shortcut->fixed_stack = stack_is_fixed(stack, call->caller_sp, call->memory) ? stack : NULL;
 }
 
 static inline void shortcut_follow(struct shortcut **latest, struct shortcut *shortcut)
@@ -68,22 +69,22 @@ __attribute__((always_inline)) static inline bool shortcut_has_registers(const s
     return true;
 }
 
-/* All but the stack. */
+/* All but the arguments and the stack. */
 __attribute__((always_inline)) static inline bool shortcut_applies(const struct shortcut *shortcut,
                                                                    uint32_t code,
                                                                    const struct entry_frame *frame,
                                                                    uint64_t epoch)
 {
     return shortcut->way.code == code && shortcut->call.arguments == (const unsigned char *)frame &&
-           shortcut->epoch == epoch && recording_is_on() && shortcut_has_registers(shortcut, frame);
+           shortcut->epoch == epoch && recording_is_on();
 }
 
 /* For one that applies, with the stub's code. It may say no where a full check would not. */
 __attribute__((always_inline)) static inline bool shortcut_has_stack(const struct shortcut *shortcut,
                                                                      const struct entry_frame *frame)
 {
-    return shortcut->has_fixed_stack &&
-           stack_matches_fixed(shortcut->call.use->stack, arch_entry_caller(frame));
+    return shortcut->fixed_stack != NULL &&
+           stack_matches_fixed(shortcut->fixed_stack, arch_entry_caller(frame));
 }
 
 #endif

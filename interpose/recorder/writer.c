@@ -15,11 +15,9 @@ static PROCESS_LOCAL struct writer *idle;
 
 bool writer_next_block(struct writer *writer, size_t words)
 {
-    if (writer->block != NULL && writer->block->open_calls == 0) {
-        blocks_retire(writer->block);
-    }
+    bool is_done = writer->block != NULL && writer->block->open_calls == 0;
     polls_end_run(&writer->polls);
-    writer->block = blocks_claim_for_calls(words);
+    writer->block = blocks_claim_for_calls(words, is_done ? writer->block : NULL);
     return writer->block != NULL;
 }
 

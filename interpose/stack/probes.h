@@ -55,9 +55,17 @@ __attribute__((always_inline)) static inline bool
 probes_match(const struct probes *probes, const uintptr_t *ips, size_t count, struct frame_registers frame)
 {
     uintptr_t difference = probes->live_bp == 0 ? 0 : frame.bp - frame.sp + 1 - probes->live_bp;
-#pragma GCC unroll 4
-    for (size_t i = 1; i < count; i++) {
-        difference |= probes_word(frame.sp, probes->slots[i]) ^ ips[i];
+    const uint32_t *slots = probes->slots;
+    size_t rest = count;
+    /* Four at a time by hand, since the compiler's own unrolling costs as much as it saves. */
+    for (; rest > 4; rest -= 4) {
+        difference |= (probes_word(frame.sp, slots[rest - 1]) ^ ips[rest - 1]) |
+                      (probes_word(frame.sp, slots[rest - 2]) ^ ips[rest - 2]) |
+                      (probes_word(frame.sp, slots[rest - 3]) ^ ips[rest - 3]) |
+                      (probes_word(frame.sp, slots[rest - 4]) ^ ips[rest - 4]);
+    }
+    for (; rest > 1; rest--) {
+        difference |= probes_word(frame.sp, slots[rest - 1]) ^ ips[rest - 1];
     }
     for (size_t i = 0; i < probes->link_count; i++) {
         difference |= probes_word(frame.sp, probes->links[i].slot) - frame.sp - probes->links[i].target;

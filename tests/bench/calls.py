@@ -13,11 +13,12 @@ STARTS = 300
 HPCC_RUNS = 10
 ROWS = {"allreduce": "MPI_Allreduce, 4 sites x 8 counts", "wrapped": "The same once the journal is full",
         "fresh": "MPI_Allreduce, a new buffer each time", "first": "MPI_Allreduce, from a new site",
+        "shuffled": "MPI_Allreduce, counts in random order", "exchange": "MPI_Irecv, MPI_Isend, MPI_Waitall",
         "poll": "MPI_Test, repeated and fruitless", "driver": "cuDriverGetVersion (simulated driver)",
         "threads-1": "MPI_Comm_rank, 1 thread", "threads-2": "MPI_Comm_rank, 2 threads at once"}
 # Each is one process. Two passes of MPI_Allreduce fill the journal.
-PROCESSES = [["allreduce", "first"], ["allreduce", "wrapped", "wrapped"], ["fresh"], ["poll"], ["driver"],
-             ["threads-1"], ["threads-2"]]
+PROCESSES = [["allreduce", "first"], ["allreduce", "wrapped", "wrapped"], ["fresh"], ["shuffled"], ["exchange"],
+             ["poll"], ["driver"], ["threads-1"], ["threads-2"]]
 
 
 def time_calls():
@@ -25,7 +26,8 @@ def time_calls():
     has_eztrace = shutil.which("eztrace") is not None
     # Every kind of run takes its turn in each round, so that a busy moment does not favour one.
     for _ in range(CALL_RUNS):
-        best.time_calls("bare", [PROGRAM, "unwind", "allreduce", "wrapped", "fresh", "first", "poll", "driver"])
+        best.time_calls("bare", [PROGRAM, "unwind", "allreduce", "wrapped", "fresh", "first", "shuffled", "exchange",
+                                 "poll", "driver"])
         best.time_calls("bare", [PROGRAM, "threads-1", "threads-2"])
         for names in PROCESSES:
             best.time_calls("traced", [PROGRAM, *names], TRACED)
