@@ -11,7 +11,7 @@ _p2ptrace_files() {
 
 # Each spelling of each option in a help text, with the name of its value if it takes one.
 _p2ptrace_options() {
-    sed -nE 's/^  (-[a-zA-Z],|   ) (--[a-z-]+)( [A-Z][^ a-z]*( |$))?.*/\2\3\n\1\3/p' <<<"$1" | sed '/^ /d; s/^\(-.\),/\1/'
+    sed -nE 's/^  (-[a-zA-Z],|   ) (--[a-z-]+)( [A-Z][^ a-z]*)?.*/\2\3\n\1\3/p' <<<"$1" | sed '/^ /d; s/^\(-.\),/\1/'
 }
 
 # _p2ptrace_value PROGRAM NAME TYPED: what the help calls NAME.

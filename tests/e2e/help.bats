@@ -80,6 +80,7 @@ words() {
     assert_equal "$(offers check --fail-on =)" "error note warning"
     assert_equal "$(offers check --json tr)" "trace two.db trace.db traces"
     assert_equal "$(offers merge -o trace.)" trace.db
+    assert_equal "$(offers check --suppressions trace.)" trace.db
     assert_equal "$(offers show --rank "")" ""
     assert_equal "$(offers report --launch "")" ""
     assert_equal "$(offers report --source-root tr)" traces
