@@ -30,7 +30,7 @@ setup() {
     local source=$BATS_TEST_DIRNAME/../programs/rules/ranks.c
     mpicc.openmpi -g -o ranks "$source" "${source%/*}/scenario.c" -I/usr/local/cuda/include -L/usr/local/cuda/lib64 -lcudart
     run p2ptrace run mpirun.openmpi --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo \
-        --mca pml ob1 --mca btl self,vader -n 2 ./ranks negative_count
+        --mca plm isolated --mca pml ob1 --mca btl self,vader -n 2 ./ranks negative_count
     [[ $output =~ ranks\ 0-1\ at\ [^\ ]*ranks.c:[0-9]+\ in\ negative_count ]] || assert_equal "$output" "both ranks' line"
     run -0 p2ptrace show --failed --stack
     assert_equal "$(grep -c __libc_start_main <<<"$output")" 2
