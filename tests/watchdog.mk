@@ -15,7 +15,7 @@ $(WATCHDOG_PROGRAMS): $(addprefix $(WATCHDOG_SOURCES)/,stalls.c guest.c hazards.
 		$(addprefix tests/programs/recorder/,main.c scenarios.h) $(SIM_LIBRARIES)
 	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) $(WATCHDOG_STYLE) $(filter tests/%.c,$^) -o $@ -L$(SIM_DIR) -lcudart -ldl -pthread
 
-$(WATCHDOG)-plugin.so: $(WATCHDOG_SOURCES)/plugin.c
+$(WATCHDOG)-plugin.so $(WATCHDOG)-preempted.so: $(WATCHDOG)-%.so: $(WATCHDOG_SOURCES)/%.c
 	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) -O2 -shared -fPIC $< -o $@
 
 $(WATCHDOG)-early.so: $(WATCHDOG_SOURCES)/early.c $(SIM_LIBRARIES)
@@ -27,5 +27,5 @@ $(WATCHDOG)-ranks-%: $(WATCHDOG_SOURCES)/ranks.c
 $(WATCHDOG)-fortran-%: $(WATCHDOG_SOURCES)/crash.f90
 	mkdir -p $(@D) && mpifort.$* -g -O0 $< -o $@
 
-TEST_PROGRAMS += $(WATCHDOG_PROGRAMS) $(WATCHDOG)-plugin.so $(WATCHDOG)-early.so \
+TEST_PROGRAMS += $(WATCHDOG_PROGRAMS) $(WATCHDOG)-plugin.so $(WATCHDOG)-early.so $(WATCHDOG)-preempted.so \
 	$(foreach mpi,openmpi mpich,$(WATCHDOG)-ranks-$(mpi) $(WATCHDOG)-fortran-$(mpi))

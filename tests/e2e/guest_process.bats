@@ -73,7 +73,7 @@ load ../programs/guest/helpers
 
 @test "ten thousand brief threads are recorded, and leave no memory behind" {
     unharmed 0 "$PROGRAM" has_brief_threads 10000
-    assert_equal "$(counts)" 10001
+    assert_equal "$output $(counts)" "1 10001"
 }
 
 @test "a thread with the smallest stack can make the first call, and exit" {

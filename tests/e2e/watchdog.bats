@@ -180,6 +180,12 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     run -0 traced "$PROGRAM" asks_about_signals
 }
 
+@test "a thread that is seen inside the watchdog's own handler is not taken for one that blocks every signal" {
+    run -0 env LD_PRELOAD="$BUILD/libp2ptrace.so $BUILD/tests/watchdog-preempted.so" "$PROGRAM" has_a_stack_for_signals
+    [ -d preempted ]
+    assert_equal "$(sampled "reason = 'stall'" "state, quality")" "spinning|complete"
+}
+
 @test "the watchdog takes none of the program's descriptors, and needs none to stay open" {
     [ "$(printf '5.9\n%s\n' "$(uname -r)" | sort -V | head -n 1)" = 5.9 ] || skip "a thread needs Linux 5.9 for descriptors of its own"
     run -0 traced "$PROGRAM" counts_on_descriptors

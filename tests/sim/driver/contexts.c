@@ -153,6 +153,7 @@ CUresult sim_cuCtxDestroy_v2(CUcontext ctx)
 CUresult sim_cuCtxPushCurrent_v2(CUcontext ctx)
 {
     REQUIRE(ctx);
+    (void)*(volatile const unsigned *)&ctx->id; /* a wild one is met here, and not by whoever asks next */
     if (depth == MAX_STACK_DEPTH) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
