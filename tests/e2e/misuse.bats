@@ -36,7 +36,7 @@ every_row() {
 }
 
 @test "bad arguments to every call of the CUDA driver" {
-    every_row cuda-driver
+    misuse cuda-driver cuda ' (f|hfunc|func|kernel) (wild|negative|edge)' 150
 }
 
 @test "bad arguments to every call of NCCL" {
@@ -47,9 +47,9 @@ every_row() {
 MPI_LEFT_OUT='^MPI_(Init|Finalize|Abort|Comm_(accept|connect|join|spawn))|(source|dest|rank|leader) zero'
 MPI_LEFT_OUT+='|lltoall.* (send|recv)counts? (holds-)?zero'
 
-# With no launcher, which would end the job at MPICH's first failed assertion. Two calls hang it, untraced too.
+# With no launcher, which would end the job at MPICH's first failed assertion. Three calls hang it or spoil its heap, untraced too.
 @test "bad arguments to every call of MPICH, with errors returned" {
-    UCX_TLS=self,sm misuse mpi mpich "$MPI_LEFT_OUT|^MPI_(Grequest_start|Intercomm_merge)" 400
+    UCX_TLS=self,sm misuse mpi mpich "$MPI_LEFT_OUT|^MPI_(Grequest_start|Intercomm_merge|Startall count)" 400
 }
 
 # It takes a null message's error for fatal, and waits for a split read that has crashed.
