@@ -47,9 +47,11 @@ every_row() {
 MPI_LEFT_OUT='^MPI_(Init|Finalize|Abort|Comm_(accept|connect|join|spawn))|(source|dest|rank|leader) zero'
 MPI_LEFT_OUT+='|lltoall.* (send|recv)counts? (holds-)?zero'
 
-# With no launcher, which would end the job at MPICH's first failed assertion. Three calls hang it or spoil its heap, untraced too.
+# With no launcher, which would end the job at MPICH's first failed assertion. The calls left
+# out hang it, spoil its heap or read at random, untraced too.
 @test "bad arguments to every call of MPICH, with errors returned" {
-    UCX_TLS=self,sm misuse mpi mpich "$MPI_LEFT_OUT|^MPI_(Grequest_start|Intercomm_merge|Startall count)" 400
+    local harmful='^MPI_(Grequest_start|Intercomm_merge|Startall count|Intercomm_create_from_groups .*wild)'
+    UCX_TLS=self,sm misuse mpi mpich "$MPI_LEFT_OUT|$harmful" 350
 }
 
 # It takes a null message's error for fatal, and waits for a split read that has crashed.

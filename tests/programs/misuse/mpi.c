@@ -5,6 +5,7 @@
 #include <mpi.h>
 #include <string.h>
 
+static MPI_Comm line; /* with a topology, for the neighbourhood collectives */
 static MPI_Win window;
 static MPI_File file;
 static MPI_Group group;
@@ -15,6 +16,7 @@ void library_start(void)
     OK(MPI_Init(NULL, NULL));
     OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     OK(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
+    OK(MPI_Cart_create(MPI_COMM_WORLD, 1, (int[]){1}, (int[]){0}, 0, &line));
     OK(MPI_Comm_group(MPI_COMM_WORLD, &group));
     OK(MPI_Win_allocate(4096, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window));
     OK(MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN));
@@ -35,7 +37,7 @@ uint64_t library_value(const char *symbol, const struct argument *argument, uint
     /* NOLINTBEGIN(bugprone-sizeof-expression): a handle may be a pointer */
     switch (argument->type) {
     case TYPE_MPI_COMM:
-        return HANDLE(is_kept ? MPI_COMM_WORLD : MPI_COMM_NULL);
+        return HANDLE(is_kept ? line : MPI_COMM_NULL);
     case TYPE_MPI_WIN:
         return HANDLE(is_kept ? window : MPI_WIN_NULL);
     case TYPE_MPI_FILE:
