@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # When there is no room to record, the program goes on, one line says so, and what was recorded can be read.
+# shellcheck disable=SC2317 # each_api calls the functions that it is given
 
-load ../programs/guest/helpers
+# shellcheck source=../programs/guest/helpers.bash
+source "$BATS_TEST_DIRNAME/../programs/guest/helpers.bash"
 
 # on_disk SIZE COMMAND...: the trace goes to a file system of that size, and is then copied to the usual place.
 on_disk() {

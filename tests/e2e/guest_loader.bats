@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # The dynamic loader serves a traced program as it would an untraced one.
+# shellcheck disable=SC2317 # each_api calls the functions that it is given
 
-load ../programs/guest/helpers
+# shellcheck source=../programs/guest/helpers.bash
+source "$BATS_TEST_DIRNAME/../programs/guest/helpers.bash"
 
 HOST=$BUILD/tests/recorder-no-cuda
 
@@ -10,7 +12,7 @@ HOST=$BUILD/tests/recorder-no-cuda
     check() {
         local error
         for error in pending given; do
-            unharmed 0 "$PROGRAM" keeps_its_loader_error $error "$@"
+            unharmed 0 "$PROGRAM" keeps_its_loader_error "$error" "$@"
             assert_equal "${output%%:*} $(counts)" "./missing.so 1"
         done
     }

@@ -1,12 +1,14 @@
 #!/usr/bin/env bats
 # Children, threads, signals and exits are as they would be untraced, and the calls among them are on record.
+# shellcheck disable=SC2317 # each_api calls the functions that it is given
 
-load ../programs/guest/helpers
+# shellcheck source=../programs/guest/helpers.bash
+source "$BATS_TEST_DIRNAME/../programs/guest/helpers.bash"
 
 @test "children by vfork, posix_spawn and system record apart, and one that cannot start ends nothing" {
     check() {
         P2PTRACE_LAUNCH=one unharmed 0 "$PROGRAM" spawns "$GUEST/cuda"
-        assert_equal "$(grep -v done <<<"$output" | xargs)" "vfork 0 vfork 0x900 posix_spawn 0 posix_spawn 2 system 0x400"
+        assert_equal "$(grep -v 'done' <<<"$output" | xargs)" "vfork 0 vfork 0x900 posix_spawn 0 posix_spawn 2 system 0x400"
         assert_equal "$(sql "SELECT count(*), exit_code FROM calls JOIN process USING (pid)
             WHERE name IN ('$CALL', 'cudaRuntimeGetVersion') GROUP BY pid" | xargs)" "2|0 2|0 2|0 2|0"
     }
@@ -16,7 +18,7 @@ load ../programs/guest/helpers
 @test "a child that is forked inside a call returns through it" {
     check() {
         unharmed 0 "$PROGRAM" forks_inside_a_call
-        assert_equal "$output $(counts) $(counts "$CALLER")" "0x300 1 1 1 0"
+        assert_equal "$output $(counts) $(counts_of "$CALLER")" "0x300 1 1 1 0"
     }
     each_api "cuda static mpich" check
 }
@@ -102,7 +104,7 @@ load ../programs/guest/helpers
     check() {
         local scenario
         for scenario in is_cancelled_inside_a_call jumps_out_of_a_call throws_through_a_call; do
-            unharmed 0 "$PROGRAM" $scenario
+            unharmed 0 "$PROGRAM" "$scenario"
             assert_equal "$(sql "SELECT depth FROM calls WHERE name = '$CALL'")" 0
             assert_contains "$(p2ptrace show --name "$CALLER")" "= ? <unwound>"
         done
@@ -151,7 +153,7 @@ load ../programs/guest/helpers
 
 @test "NVML that hangs holds up neither the call nor the exit" {
     LD_LIBRARY_PATH=$GUEST/hung:$LD_LIBRARY_PATH unharmed 0 "$BUILD/tests/peer-enable-static"
-    assert_equal "$(sql "SELECT value FROM property WHERE name = 'nvml'") $(counts cudaDeviceEnablePeerAccess)" \
+    assert_equal "$(sql "SELECT value FROM property WHERE name = 'nvml'") $(counts_of cudaDeviceEnablePeerAccess)" \
         "it did not answer in time 2"
 }
 

@@ -1,4 +1,5 @@
 # What the tests of the library as a guest share.
+# shellcheck disable=SC2034,SC2154 # the tests read these variables, and bats sets the others
 
 # shellcheck source=../../e2e/helpers.bash
 source "$BATS_TEST_DIRNAME/helpers.bash"
@@ -54,9 +55,13 @@ said_once() {
 }
 
 # For each process in the order of their starts, the recorded calls of a name.
-counts() {
-    sql "SELECT (SELECT total(repeats) FROM calls WHERE calls.pid = process.pid AND name = '${1:-$CALL}')
+counts_of() {
+    sql "SELECT (SELECT total(repeats) FROM calls WHERE calls.pid = process.pid AND name = '$1')
         FROM process ORDER BY start_ns" | sed 's/\.0$//' | xargs
+}
+
+counts() {
+    counts_of "$CALL"
 }
 
 need_namespaces() {
