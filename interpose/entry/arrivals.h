@@ -11,7 +11,7 @@ struct arrival {
     uint64_t unloads; /* it holds only until the next */
     uint32_t stub;
     uint32_t code;
-    void *target;                /* null if no library defines the function */
+    void *target;
     const struct origin *origin; /* null if its calls are not recorded */
     enum caller_kind caller;     /* for MPI */
 };

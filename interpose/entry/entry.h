@@ -2,12 +2,10 @@
 #ifndef P2PTRACE_ENTRY_H
 #define P2PTRACE_ENTRY_H
 
-#include "interpose/arch/arch.h"
-#include "interpose/recorder/sites.h"
+#include "interpose/entry/arrivals.h"
 
-/* For the trampoline: returns the function to call, and fills in the frame's token and stack words. */
-void *entry_begin(uint32_t code, struct entry_frame *frame);
-void entry_end(uint64_t token, int result);
+/* Under the guard. A call that is made while that was up already gets no origin. */
+struct arrival entry_resolve(uint32_t stub, uintptr_t return_address, bool was_guarded);
 
 /* How calls with this code are recorded, or null if they are not. Under the guard. */
 const struct origin *entry_origin(uint32_t code);

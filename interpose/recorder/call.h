@@ -73,6 +73,11 @@ struct call {
     bool is_folded;    /* `record` is that of an earlier poll just like it */
 };
 
+static inline bool call_has_class(const struct call *call, uint32_t classes)
+{
+    return (call->signature->row->classes & classes) != 0;
+}
+
 /* A recorded value, or JOURNAL_ABSENT. */
 uint64_t call_value(const struct call *call, const char *name);
 void call_set_value(struct call *call, const char *name, uint64_t value);

@@ -207,8 +207,7 @@ bool drafts_begin(struct writer *writer, const struct site_use *use, struct way_
     return take(writer, saved, frame);
 }
 
-__attribute__((always_inline)) inline void *drafts_begin_expected(struct writer *writer, uint32_t stub,
-                                                                  struct entry_frame *frame)
+void *drafts_begin_expected(struct writer *writer, uint32_t stub, struct entry_frame *frame)
 {
     if (writer->drafts.latest == NULL || (writer->depth | writer->polls.count) != 0) {
         return NULL;

@@ -143,8 +143,7 @@ bool poll_shortcuts_begin(struct writer *writer, uint32_t code, struct entry_fra
     return false;
 }
 
-__attribute__((always_inline)) inline void *
-poll_shortcuts_begin_expected(struct writer *writer, uint32_t stub, struct entry_frame *frame)
+void *poll_shortcuts_begin_expected(struct writer *writer, uint32_t stub, struct entry_frame *frame)
 {
     struct poll_shortcut *poll = (struct poll_shortcut *)writer->polls.latest->next;
     if (!applies(writer, poll, stub, frame) || !shortcut_has_stack(&poll->base, frame) ||
@@ -172,8 +171,7 @@ __attribute__((noinline)) static void count_and_time(struct poll_shortcut *poll)
     poll->untimed = record->end - before < BRIEF_TICKS ? MOST_UNTIMED : 0;
 }
 
-__attribute__((always_inline)) inline bool poll_shortcuts_end(struct writer *writer, uint64_t token,
-                                                              int result)
+bool poll_shortcuts_end(struct writer *writer, uint64_t token, int result)
 {
     struct poll_shortcut *poll = writer->taken;
     struct journal_call *record = poll->base.call.record;

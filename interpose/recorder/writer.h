@@ -28,12 +28,12 @@ struct writer {
     struct poll_run polls;
     struct writer *next_idle;
     struct call calls[JOURNAL_MAX_DEPTH]; /* those open, outermost first */
-    struct arrivals arrivals;
     struct site_cache sites;
-    struct drafts drafts;
     struct poll_shortcut poll_shortcuts[POLL_RUN_LENGTH];
     struct buffer_kinds kinds;
     uint64_t draft[JOURNAL_BLOCK_WORDS];
+    struct arrivals arrivals;
+    struct drafts drafts;
 };
 
 /* A forked child's thread still has its parent's writer, which the epoch gives away. */
