@@ -280,6 +280,12 @@ message-mismatch:$(line_of "$SOURCES/nccl_ranks.c" RECEIVE) [1]"
     assert_equal "$(findings)" "collective-mismatch:$(line_of "$SOURCES/messages.c" LATE_OPERATION) message-mismatch:$(line_of "$SOURCES/messages.c" LATE_UNRECEIVED)"
 }
 
+@test "a cancellation among the dropped calls raises no alarm" {
+    P2PTRACE_MAX_SIZE=1M launch openmpi 2 cancel_among_dropped
+    assert_equal "$(sql "SELECT name, count(*) FROM calls WHERE name IN ('MPI_Irecv', 'MPI_Cancel') GROUP BY name")" "MPI_Irecv|2"
+    assert_equal "$(findings)" ""
+}
+
 @test "a rank that was not traced raises no alarm" {
     on_mpi openmpi 2 env LD_PRELOAD="$BUILD/libp2ptrace.so" "$BUILD/tests/messages-openmpi" need_no_buffering : \
         -n 1 "$BUILD/tests/messages-openmpi" need_no_buffering

@@ -211,6 +211,7 @@ const struct rule message_mismatch_rule = {
         "- cancelled requests, and partitioned messages;\n"
         "- messages whose order is unknown, because threads share their tag or a wildcard receive never\n"
         "  said what it took;\n"
+        "- a receive that was pending during dropped calls, which may have cancelled it or one before it;\n"
         "- messages on their way to a rank that was killed or is still running.\n",
     .layers = LAYER_MPI_MATCHING | LAYER_NCCL,
     .per_job = {sizeof(struct routes), routes_init, routes_clear},

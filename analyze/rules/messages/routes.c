@@ -131,10 +131,11 @@ static void settle_number(struct route *route, const struct party *party, struct
 {
     struct route_end *end = end_of(route, transfer);
     bool may_have_lost_turn = !transfer_sends(transfer) && party_wildcard_for(party, route);
-    if (transfer->cancelling || may_have_lost_turn || (end->disputed && transfer->after_gap)) {
+    if (transfer->cancelling || may_have_lost_turn ||
+        (end->disputed && (transfer->after_gap || transfer->spans_gap))) {
         end->count = -1;
     }
-    if (transfer->cancelled || end->unordered || end->count < 0) {
+    if (transfer->cancelled || transfer->spans_gap || end->unordered || end->count < 0) {
         transfer->number = 0;
     } else if (end->disputed) {
         transfer->number = ++end->count;

@@ -77,6 +77,8 @@ static void post(const struct reading *now, const struct operation *operation)
                                   .wildcard = receives && asks_for_any(operation->call),
                                   .uncertain = receives && detail_int(now->call, "sequence_uncertain", 0),
                                   .after_gap = postings->incomplete};
+    transfer->spans_gap = receives && call_has_class(now->call, CLASS_NONBLOCKING) &&
+                          process_may_lack_calls(now->model->process, now->call->start_ns, INT64_MAX);
     describe(now, transfer, operation->call);
     g_ptr_array_add(postings->all, transfer);
     g_ptr_array_add(postings->begun, transfer);
@@ -173,11 +175,11 @@ static void learn_outcome(const struct call *call, struct transfer *transfer, gu
         transfer->number = json_integer_value(detail_element(call, "matched_sequences", (size_t)match));
         transfer->uncertain |= detail_int(call, "sequence_uncertain", 0) != 0;
     }
-    if (transfer->cancelling) {
+    if (transfer->cancelling || transfer->spans_gap) {
         const json_t *list = detail_value(call, "cancelled");
         bool cut_short = json_is_string(json_array_get(list, json_array_size(list) - 1));
         transfer->cancelled = find_position(call, "cancelled", position) >= 0;
-        transfer->cancelling = !transfer->cancelled && cut_short;
+        transfer->cancelling &= !transfer->cancelled && cut_short;
     }
 }
 
@@ -191,6 +193,8 @@ static void settle(const struct reading *now, const GPtrArray *given, guint posi
          transfer = transfer->sibling) {
         transfer->cancelling |= call_is(call, "MPI_Cancel");
         if (completes) {
+            transfer->spans_gap &=
+                process_may_lack_calls(now->model->process, request->started.start_ns, call->end_ns);
             learn_outcome(call, transfer, position);
         }
         if (!call_succeeded(call) ||

@@ -20,6 +20,8 @@ struct transfer {
     bool cancelling;          /* MPI_Cancel was called, with no known outcome */
     bool cancelled;
     bool after_gap; /* transfers before it are not on record */
+    bool spans_gap; /* a receive that was pending during dropped calls, which may have cancelled it or a rival
+                     */
     bool stuck;     /* its ending never returned */
     bool truncated; /* its ending returned an error that a long message can cause */
 };

@@ -187,6 +187,32 @@ SCENARIO(long_exchange)
     return MPI_Finalize();
 }
 
+/* The second receive is numbered 2, but takes message 1. */
+SCENARIO(cancel_among_dropped)
+{
+    start();
+    if (rank == 0) {
+        MPI_Barrier(WORLD);
+        MPI_Send(out, 1, MPI_FLOAT, 1, 0, WORLD);
+        MPI_Send(out, 1, MPI_INT, 1, 0, WORLD);
+        return MPI_Finalize();
+    }
+    MPI_Request requests[2];
+    MPI_Irecv(in, 1, MPI_INT, 0, 0, WORLD, &requests[0]);
+    MPI_Irecv(in + 1, 1, MPI_FLOAT, 0, 0, WORLD, &requests[1]);
+    for (int round = 0; round < 60000; round++) {
+        MPI_Comm_size(WORLD, &size);
+        if (round == 30000) {
+            MPI_Cancel(&requests[0]);
+            MPI_Wait(&requests[0], IGNORE);
+        }
+    }
+    MPI_Barrier(WORLD);
+    MPI_Wait(&requests[1], IGNORE);
+    MPI_Recv(in, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+    return MPI_Finalize();
+}
+
 SCENARIO(pass_pinned_memory)
 {
     int *pinned = NULL;
