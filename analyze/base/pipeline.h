@@ -7,7 +7,7 @@
 enum {
     PIPELINE_MOST_THREADS = 32,
     PIPELINE_MOST_AHEAD = 4 * PIPELINE_MOST_THREADS,
-    PIPELINE_MOST_BYTES = 512 << 20, /* of pieces begun and not taken; a larger piece is done alone */
+    PIPELINE_MOST_BYTES = 768 << 20, /* of pieces begun and not taken; a larger piece is done alone */
 };
 
 struct pipeline_work {

@@ -5,7 +5,7 @@
 
 const struct site *model_parent(const struct model *model, const struct call *call)
 {
-    return thread_parent(table_get(model->threads.by_id, call->thread), call);
+    return call->depth > 0 ? thread_parent(table_get(model->threads.by_id, call->thread), call) : NULL;
 }
 
 bool model_is_gpu_request(const struct model *model, const struct call *call)

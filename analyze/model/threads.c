@@ -106,7 +106,9 @@ static void track_nesting(struct thread *thread, const struct call *call)
 
 const struct thread *threads_feed(struct threads *threads, const struct call *call)
 {
-    struct thread *thread = table_get(threads->by_id, call->thread);
+    struct thread *first = threads->all->len > 0 ? threads->all->pdata[0] : NULL;
+    struct thread *thread =
+        first && first->id == call->thread ? first : table_get(threads->by_id, call->thread);
     if (!thread) {
         thread = g_new0(struct thread, 1);
         thread->id = call->thread;

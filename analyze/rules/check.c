@@ -16,6 +16,7 @@ struct job_check {
     const char *job;
     struct hang hang;
     struct inquiry inquiries[RULE_COUNT];
+    const struct inquiry *observers[RULE_COUNT + 1]; /* those that look at each call, up to a null */
 };
 
 static void *make_state(const struct rule_state *kind)
@@ -38,11 +39,8 @@ static void free_state(const struct rule_state *kind, void *state)
 static void observe(const struct model *model, const struct call *call, void *data)
 {
     const struct job_check *check = data;
-    for (const struct inquiry *inquiry = check->inquiries; inquiry < check->inquiries + RULE_COUNT;
-         inquiry++) {
-        if (inquiry->rule->observe) {
-            inquiry->rule->observe(inquiry, call);
-        }
+    for (const struct inquiry *const *inquiry = check->observers; *inquiry; inquiry++) {
+        (*inquiry)->rule->observe(*inquiry, call);
     }
     if (check->companion) {
         check->companion->observe(model, call, check->companion->data);
@@ -92,6 +90,11 @@ static void check_job(struct report *report, const struct companion *companion, 
             if (all_rules[earlier] == all_rules[i]->base) {
                 check.inquiries[i].base_state = check.inquiries[earlier].job_state;
             }
+        }
+    }
+    for (size_t i = 0, found = 0; i < RULE_COUNT; i++) {
+        if (all_rules[i]->observe) {
+            check.observers[found++] = &check.inquiries[i];
         }
     }
     hang_init(&check.hang);

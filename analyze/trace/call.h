@@ -29,6 +29,7 @@ struct site {
     int64_t id;
     enum api api;
     const char *name;
+    size_t name_length;
     const char *symbol;
     const char *module; /* that made the call; may be null */
     uint32_t classes;   /* enum call_class */
@@ -88,7 +89,7 @@ struct call {
 
 static inline bool call_is(const struct call *call, const char *name)
 {
-    return call->site->name[0] == name[0] && strcmp(call->site->name, name) == 0;
+    return call->site->name_length == strlen(name) && memcmp(call->site->name, name, strlen(name)) == 0;
 }
 
 static inline bool call_has_class(const struct call *call, uint32_t classes)

@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_BLIND_SPOTS = 256 /* far more than there are layers */
+};
+
 static int cell_device(struct cell cell)
 {
     int device = cell_int_or(cell, NO_DEVICE);
@@ -25,6 +29,7 @@ static void take_blind_spot(const struct reader *reader, const struct blind_spot
         g_array_remove_index(spots, --at);
     }
     g_array_insert_val(spots, at, spot);
+    g_array_set_size(spots, MIN(spots->len, MOST_BLIND_SPOTS));
 }
 
 static void take_pair(GHashTable *table, struct cell name, struct cell value)
@@ -99,6 +104,7 @@ static void take_site(const struct reader *reader, const struct site_cells *row)
         .calls = cell_count(row->calls),
         .total_ns = cell_time(row->total_ns),
     };
+    site.name_length = strlen(site.name);
     table_set(reader->sites, site.id, g_memdup2(&site, sizeof site));
 }
 

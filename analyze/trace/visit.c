@@ -245,6 +245,7 @@ static struct digested *take_digested(struct trace *trace, struct pipeline *pipe
 void reader_digest_all(struct trace *trace, guint first, guint end, const struct digester *digester,
                        void *data)
 {
+    g_clear_pointer(&trace->ahead, pipeline_stop);
     struct digestion digestion = {trace, digester};
     const struct pipeline_work work = {weigh_digest, load_and_digest, free_digested, &digestion};
     bool has_many_files = process_at(trace, first)->path != process_at(trace, end - 1)->path;
@@ -253,7 +254,7 @@ void reader_digest_all(struct trace *trace, guint first, guint end, const struct
         struct digested *digested = pipeline ? take_digested(trace, pipeline, index) : NULL;
         if (!digested) {
             digested = digested_new(digester);
-            trace->next_in_order = 0; /* so that nothing more is loaded ahead */
+            trace->next_in_order = G_MAXUINT; /* so that nothing is loaded ahead */
             reader_visit(trace, process_at(trace, index), digest, digested);
         }
         if (digested->digest) {
