@@ -80,6 +80,13 @@ all_answers() {
     done
 }
 
+@test "to write out a full journal of distinct calls takes under 16 MiB beside it" {
+    local job=(1 300000 distinct finished) added_kib
+    added_kib=$(($(P2PTRACE_MAX_SIZE=32M generate "${job[@]}") - $(P2PTRACE_DIR=. "$BUILD/tests/scale-generate" "${job[@]}")))
+    assert_equal "$(sqlite3 p2ptrace-out/*/*.db "SELECT dropped_calls > 0, (SELECT count(*) > 100000 FROM payload) FROM process")" "1|1"
+    ((added_kib > 30 * 1024 && added_kib < (32 + 16) * 1024))
+}
+
 @test "a file that fails only when it is read costs only its own rank" {
     generate 8 10 loop finished
     sqlite3 p2ptrace-out/*/rank5.*.db "DROP TABLE site"
