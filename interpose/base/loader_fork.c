@@ -31,7 +31,7 @@ static int find_held_locks(struct dl_phdr_info *info, size_t size, void *count)
 
 static void free_lock(void)
 {
-    *list_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    list_lock->__data = (struct __pthread_mutex_s){.__kind = PTHREAD_MUTEX_RECURSIVE};
 }
 
 __attribute__((constructor)) static void find_lock(void)

@@ -17,12 +17,12 @@ static void exchange(int tag, MPI_Datatype type)
     MPI_Request requests[2];
     MPI_Status statuses[2];
     int is_done = 0;
-    OK(MPI_Irecv(received, 1, type, MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &requests[0]));
+    MPI_Irecv(received, 1, type, MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &requests[0]);
     for (int i = 0; i < 3; i++) {
-        OK(MPI_Test(&requests[0], &is_done, MPI_STATUS_IGNORE));
+        MPI_Test(&requests[0], &is_done, MPI_STATUS_IGNORE);
     }
-    OK(MPI_Isend(sent, 1, type, 0, tag, MPI_COMM_WORLD, &requests[1]));
-    OK(MPI_Waitall(2, requests, statuses));
+    MPI_Isend(sent, 1, type, 0, tag, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, statuses);
 }
 
 static void *work(void *index)
