@@ -21,14 +21,16 @@ static bool open_exactly(struct trace_file *file, const char *path, enum store_e
     g_autofree char *spool =
         g_str_has_suffix(path, STORE_JOURNAL_SUFFIX) ? folder_describe_absent_spool(path) : NULL;
     if (spool) {
-        return set_error(error, "%s", spool);
+        set_error(error, "%s", spool);
+        return false;
     }
     file->db = database_open(path, extent, error);
     file->processes = file->db ? processes_read(file->db, path, error) : NULL;
     if (!file->processes || !check_limits(file->processes, error)) {
         trace_file_close(file);
+        return false;
     }
-    return file->db != NULL;
+    return true;
 }
 
 bool trace_file_is_superseded(const char *path)

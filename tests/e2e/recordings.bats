@@ -12,6 +12,44 @@ unpack() {
     tar -C "$1" -xzf "$BATS_TEST_DIRNAME/../recordings/$1.tar.gz"
 }
 
+# kind FILE: "journal" or "database", and its format.
+kind() {
+    case $1 in
+    *.journal) echo journal "$(od -An -j8 -N4 -tu4 "$1" | xargs)" ;;
+    *) echo database "$(sqlite3 "$1" "PRAGMA user_version")" ;;
+    esac
+}
+
+@test "there is a recording of every format, and each gives all that its own release found in it" {
+    local name file
+    local everything="SELECT id, parent, depth, host, pid, rank, thread, api, name, args, result, result_name, device,
+        gpu, repeats, start_ns, end_ns, module FROM calls; SELECT * FROM buffers; SELECT * FROM environment;
+        SELECT * FROM counter; SELECT * FROM property WHERE process > 0; SELECT command, damaged_records FROM process"
+    for name in mpi-device killed stalled hang-nccl-first; do
+        unpack "$name"
+        for file in "$name"/raw/*; do kind "$file"; done >>kinds
+        p2ptrace merge "$name/raw" -o "$name/again.db"
+        diff <(sqlite3 "$name/again.db" "$everything") <(sqlite3 "$name/merged.db" "$everything")
+        diff <(p2ptrace show "$name/raw" | grep -o '^[^#].*) = ') <(p2ptrace show "$name/merged.db" | grep -o '^[^#].*) = ')
+        assert_equal "$(p2ptrace check --json "$name/raw" | jq .calls)" "$(sqlite3 "$name/merged.db" "SELECT sum(repeats) FROM calls")"
+    done
+    local include=$BATS_TEST_DIRNAME/../../include
+    assert_equal "$(sort -u kinds)" "$(seq -f 'database %g' "$(grep -oP 'SCHEMA_VERSION = \K\d+' "$include/schema.h")"
+        seq -f 'journal %g' "$(grep -oP 'JOURNAL_VERSION = \K\d+' "$include/journal.h")")"
+}
+
+@test "every recorded file opens, and none is taken for damaged" {
+    local archive file
+    for archive in "$BATS_TEST_DIRNAME"/../recordings/*.tar.gz; do
+        unpack "$(basename "$archive" .tar.gz)"
+    done
+    for file in */*.db */raw; do
+        run p2ptrace check --all "$file"
+        [[ $status = [013] ]]
+        refute_contains "$output" damaged
+    done
+}
+
 @test "healthy programs have no finding" {
     local name trace
     for name in workload-static offload nccl mpi-device cupy; do
@@ -64,7 +102,4 @@ unpack() {
     unpack killed
     run -3 p2ptrace check killed/raw
     assert_contains "$output" "cudaDeviceSynchronize"
-    p2ptrace merge killed/raw -o recovered.db
-    local columns="SELECT id, parent, name, args, result, gpu, start_ns, end_ns FROM calls"
-    assert_equal "$(sqlite3 recovered.db "$columns")" "$(sqlite3 killed/merged.db "$columns")"
 }
