@@ -81,7 +81,7 @@ static char *pick_column(GRand *random, sqlite3 *db, const char *table)
     return ask(db, "SELECT %s", name);
 }
 
-/* The chosen rows are one, or all that have the same value in some column. */
+/* The chosen rows have the same value in some column, or are scattered over the table. */
 static void mutate_rows(GRand *random, sqlite3 *db)
 {
     static const char *const tables[] = {
@@ -100,7 +100,9 @@ static void mutate_rows(GRand *random, sqlite3 *db)
     g_autofree char *chosen = pick_row(random, table, key);
     g_autofree char *other = pick_row(random, table, column);
     size_t share = pick(random, 2) ? 1 : 8;
-    g_autofree char *where = g_strdup_printf("WHERE %s IS %s AND chance(%zu)", key, chosen, share);
+    g_autofree char *where = pick(random, 6)
+                                 ? g_strdup_printf("WHERE %s IS %s AND chance(%zu)", key, chosen, share)
+                                 : g_strdup("WHERE chance(3)");
     g_free(pick(random, 16) ? ask(db, "UPDATE OR REPLACE %s SET %s = mutated(%s, %s) %s", table, column,
                                   column, other, where)
                             : ask(db, "DELETE FROM %s %s", table, where));
