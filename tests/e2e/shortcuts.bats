@@ -53,7 +53,7 @@ has_child() {
 
 slowed() {
     polls_are slow "100|0|1"
-    assert_equal "$(sql "SELECT end_ns - start_ns >= 40e6 FROM calls WHERE name = 'MPI_Test'")" 1
+    assert_equal "$(sql "SELECT end_ns - start_ns >= 40e6 FROM calls WHERE name = 'MPI_Iprobe'")" 1
 }
 
 @test "a tight loop that slows down has the time of its last poll" {

@@ -100,12 +100,13 @@ static void await_whole_beat(void)
     globfree(&found);
 }
 
+/* Not MPI_Test: with the tool's call inside it, every repeat reads the clock. */
 FRAME static void slow_down(int round)
 {
     if (round == ROUNDS - 1) {
         await_whole_beat();
     }
-    test();
+    MPI_Iprobe(0, TAG, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
     STAY(0);
 }
 
