@@ -112,6 +112,12 @@ struct trace *command_open_trace(const struct invocation *invocation)
     return trace;
 }
 
+struct trace *command_parse_and_open(struct invocation *invocation)
+{
+    invocation->status = STATUS_UNUSABLE;
+    return command_parse(invocation, NULL, NULL) ? command_open_trace(invocation) : NULL;
+}
+
 void command_warn_of_missing(const struct trace *trace)
 {
     for (guint i = 0; i < MIN(trace->missing->len, MISSING_LISTED); i++) {

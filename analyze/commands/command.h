@@ -71,6 +71,9 @@ const char *command_trace_path(const struct invocation *invocation);
 /* Opens it, or says why not. */
 struct trace *command_open_trace(const struct invocation *invocation);
 
+/* For a command with no options of its own. Null if it should end with invocation.status. */
+struct trace *command_parse_and_open(struct invocation *invocation);
+
 /* Each prints on stderr, if there is anything to say. */
 void command_warn_of_recurrence(const struct trace *trace);
 void command_warn_of_missing(const struct trace *trace);

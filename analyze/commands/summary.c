@@ -3,12 +3,9 @@
 
 static int run(struct invocation *invocation)
 {
-    if (!command_parse(invocation, NULL, NULL)) {
-        return invocation->status;
-    }
-    g_autoptr(trace_handle) trace = command_open_trace(invocation);
+    g_autoptr(trace_handle) trace = command_parse_and_open(invocation);
     if (!trace) {
-        return STATUS_UNUSABLE;
+        return invocation->status;
     }
     g_autoptr(GPtrArray) summaries = summaries_make(trace);
     if (summaries->len == 0) {
