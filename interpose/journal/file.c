@@ -165,6 +165,7 @@ bool journal_file_replace_page(uintptr_t address)
         extent = extent->older;
     }
     const uintptr_t page_bytes = (uintptr_t)getpagesize();
+    /* cppcheck-suppress leakReturnValNotUsed ; its place is fixed */
     return extent != NULL && mmap((void *)(address & -page_bytes), page_bytes, PROT_READ | PROT_WRITE,
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
