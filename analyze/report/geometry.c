@@ -5,6 +5,7 @@ enum {
     ROW_PITCH = 142,
     MARGIN = 40,
     CLEARANCE = 6,
+    FRAME_PADDING = 14,
     LOOP_WIDTH = 44,
     BEND_STEP = 14,
     BENDS_TRIED = 16,
@@ -15,6 +16,13 @@ struct point middle_of(const struct box *box)
 {
     return (struct point){MARGIN + BOX_WIDTH / 2.0 + box->column * COLUMN_PITCH,
                           MARGIN + BOX_HEIGHT / 2.0 + box->row * ROW_PITCH};
+}
+
+struct point size_of(const struct box *box)
+{
+    int padding = box->kind == BOX_FRAME ? 2 * FRAME_PADDING : 0;
+    return (struct point){BOX_WIDTH + padding + box->extra_columns * COLUMN_PITCH,
+                          BOX_HEIGHT + padding + box->extra_rows * ROW_PITCH};
 }
 
 struct point extent_of(const struct picture *picture)
@@ -31,8 +39,9 @@ struct point extent_of(const struct picture *picture)
 static bool covers(const struct box *box, struct point point)
 {
     struct point middle = middle_of(box);
-    return ABS(point.x - middle.x) < BOX_WIDTH / 2.0 + CLEARANCE &&
-           ABS(point.y - middle.y) < BOX_HEIGHT / 2.0 + CLEARANCE;
+    struct point size = size_of(box);
+    return ABS(point.x - middle.x) < size.x / 2 + CLEARANCE &&
+           ABS(point.y - middle.y) < size.y / 2 + CLEARANCE;
 }
 
 static struct point between(struct point a, struct point b, int sample)
@@ -62,12 +71,14 @@ static struct curve bend(const struct box *from, const struct box *to, int pixel
 static int count_collisions(const struct picture *picture, const struct curve *curve, int from, int to)
 {
     struct point far = extent_of(picture);
+    uint32_t own = box_bit(from) | box_bit(to) | picture->boxes[to].members;
     int count = 0;
     for (int sample = 0; sample < CURVE_SAMPLES; sample++) {
         struct point point = blossom(curve, sample, sample);
         count += MIN(point.x, point.y) < 0 || point.x > far.x || point.y > far.y ? CURVE_SAMPLES : 0;
         for (int i = 0; i < picture->count; i++) {
-            count += i != from && i != to && covers(&picture->boxes[i], point);
+            count += !(own & box_bit(i)) && picture->boxes[i].kind != BOX_FRAME &&
+                     covers(&picture->boxes[i], point);
         }
     }
     return count;

@@ -22,6 +22,7 @@ struct curve {
 };
 
 struct point middle_of(const struct box *box);
+struct point size_of(const struct box *box);
 struct point extent_of(const struct picture *picture);
 
 /* From the edge of one box to that of another, or back to its own. */

@@ -17,7 +17,7 @@ extern const char page_style[] __attribute__((visibility("hidden")));
 
 enum {
     KILOBYTE = 1000,
-    DIFF_ROOM = 1000 * KILOBYTE,
+    DIFF_KILOBYTES = 1000,
     SHA256_BYTES = 32,
 };
 
@@ -26,7 +26,7 @@ struct section {
     const char *title;
     void (*print)(struct page *page, const struct dossier *dossier);
     bool (*is_wanted)(const struct dossier *dossier);
-    size_t room; /* two runs share it. With the diff's, these keep the page well under 10 MB */
+    size_t kilobytes; /* two runs share them. With the diff's, these keep the page under 10 MB */
 };
 
 static bool has_findings(const struct dossier *dossier)
@@ -56,13 +56,13 @@ static bool has_calls(const struct dossier *dossier)
 }
 
 static const struct section sections[] = {
-    {"hang", "Hang", print_hang, dossier_leads_with_hang, 1200 * KILOBYTE},
-    {"findings", "Findings", print_findings, has_findings, 2000 * KILOBYTE},
-    {"hang", "Hang", print_hang, hang_follows, 1200 * KILOBYTE},
-    {"limits", "Limits", print_coverage, has_limits, 300 * KILOBYTE},
-    {"ranks", "Ranks and GPUs", print_placement, has_calls, 1000 * KILOBYTE},
-    {"peers", "Peers and PCI", print_peers, has_peers, 600 * KILOBYTE},
-    {"traffic", "Traffic", print_traffic, has_calls, 200 * KILOBYTE},
+    {"hang", "Hang", print_hang, dossier_leads_with_hang, 1200},
+    {"findings", "Findings", print_findings, has_findings, 2000},
+    {"hang", "Hang", print_hang, hang_follows, 1200},
+    {"limits", "Limits", print_coverage, has_limits, 300},
+    {"ranks", "Ranks and GPUs", print_placement, has_calls, 1000},
+    {"peers", "Peers and PCI", print_peers, has_peers, 600},
+    {"traffic", "Traffic", print_traffic, has_calls, 200},
 };
 
 static const struct process *first_process(const struct dossier *dossier)
@@ -120,7 +120,7 @@ static void print_section(struct page *page, const struct contents *contents, in
 {
     html_print(&page->html, "<section id=\"%s%s\"><h2>%s%s</h2>\n", page->prefix, section->id, section->title,
                run_suffix(contents, run));
-    html_allow(&page->html, section->room / (contents->runs[1] ? 2 : 1));
+    html_allow(&page->html, section->kilobytes * KILOBYTE / (contents->runs[1] ? 2 : 1));
     section->print(page, contents->runs[run]);
     html_print(&page->html, "</section>\n");
 }
@@ -183,7 +183,7 @@ void page_print(FILE *out, const struct contents *contents)
     answer_print(html, contents);
     if (contents->diff) {
         html_print(html, "<section id=\"diff\"><h2>Diff</h2>\n");
-        html_allow(html, DIFF_ROOM);
+        html_allow(html, (size_t)DIFF_KILOBYTES * KILOBYTE);
         print_diff(&page, contents->diff);
         html_print(html, "</section>\n");
     }

@@ -61,9 +61,12 @@ static int compare_leaves(const void *left, const void *right)
     return g_strcmp0(((const struct leaf *)left)->slot->path, ((const struct leaf *)right)->slot->path);
 }
 
-/* The bridges above a GPU, from the host bridge down. */
+/* The bridges above a GPU, from the host bridge down. Without a slot, none. */
 static GStrv bridges_of(const struct slot *slot)
 {
+    if (!slot) {
+        return g_strsplit("", "/", 0);
+    }
     g_autofree char *above =
         slot->path && strchr(slot->path, '/') ? g_path_get_dirname(slot->path) : g_strdup("PCI path unknown");
     return g_strsplit(above, "/", DEEPEST_PATH);
@@ -71,8 +74,12 @@ static GStrv bridges_of(const struct slot *slot)
 
 /* Closes the lists of the bridges that the last GPU does not share with the next, and opens the next one's.
  */
-static void change_branch(struct html *html, char *const *from, char *const *to)
+static void change_branch(struct html *html, const struct slot *last, const struct slot *next)
 {
+    g_auto(GStrv) old_bridges = bridges_of(last);
+    g_auto(GStrv) new_bridges = bridges_of(next);
+    char **from = old_bridges;
+    char **to = new_bridges;
     while (*from && g_strcmp0(*from, *to) == 0) {
         from++;
         to++;
@@ -93,19 +100,18 @@ static void print_tree(struct html *html, const struct dossier *dossier, const s
                             &(struct leaf){i, dossier_slot(dossier, node->host, &gpu_at(node, i)->gpu)}, 1);
     }
     g_array_sort(leaves, compare_leaves);
-    g_auto(GStrv) branch = g_new0(char *, 1);
+    const struct slot *last = NULL;
     guint shown = 0;
     html_print(html, "<figure><ul class=\"tree\">\n");
     for (; html_fits(html, shown, leaves->len, GPUS_SHOWN); shown++) {
         const struct leaf *leaf = &g_array_index(leaves, struct leaf, shown);
         const struct gpu *gpu = &gpu_at(node, leaf->index)->gpu;
-        g_auto(GStrv) last = branch;
-        branch = bridges_of(leaf->slot);
-        change_branch(html, last, branch);
+        change_branch(html, last, leaf->slot);
+        last = leaf->slot;
         html_print(html, "<li class=\"gpu\"><b>G%u</b> <code>%s</code> %s <small>%s</small></li>\n",
                    leaf->index, gpu->pci, gpu->name ? gpu->name : "", leaf->slot->facts);
     }
-    change_branch(html, branch, (char *[]){NULL});
+    change_branch(html, last, NULL);
     html_print(html, "</ul><figcaption>The PCI tree: each host bridge, the bridges below it, and the "
                      "GPUs.</figcaption></figure>\n");
     html_admit(html, shown, leaves->len, "GPU", "summary --all");

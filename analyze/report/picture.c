@@ -15,7 +15,7 @@ enum {
 struct drafting {
     struct picture *picture;
     struct graph *graph;
-    GPtrArray *nodes[MOST_BOXES];
+    GPtrArray *nodes;        /* an array of them for each box */
     GHashTable *box_of_node; /* 1 more than its index */
 };
 
@@ -28,7 +28,7 @@ static int add_box(struct drafting *drafting, struct box box)
 {
     int index = drafting->picture->count++;
     drafting->picture->boxes[index] = box;
-    drafting->nodes[index] = g_ptr_array_new();
+    g_ptr_array_add(drafting->nodes, g_ptr_array_new());
     return index;
 }
 
@@ -37,7 +37,7 @@ static void put_in_box(const struct drafting *drafting, int index, struct node *
     struct box *box = &drafting->picture->boxes[index];
     ranks_add(&box->ranks, node->activity->party->process.rank);
     box->culprit |= node->activity->party->culprit;
-    g_ptr_array_add(drafting->nodes[index], node);
+    g_ptr_array_add(drafting->nodes->pdata[index], node);
     g_hash_table_insert(drafting->box_of_node, node, GINT_TO_POINTER(index + 1));
 }
 
@@ -62,7 +62,8 @@ static struct node *next_member(const struct drafting *drafting, const struct gr
 {
     g_autoptr(GHashTable) awaited = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) reached =
-        last < 0 ? g_ptr_array_new() : graph_walk(drafting->graph, drafting->nodes[last], is_not_host, NULL);
+        last < 0 ? g_ptr_array_new()
+                 : graph_walk(drafting->graph, drafting->nodes->pdata[last], is_not_host, NULL);
     for (guint i = 0; i < reached->len; i++) {
         const struct node *node = reached->pdata[i];
         g_hash_table_add(awaited, node->is_host ? node->party : NULL);
@@ -165,7 +166,7 @@ static void link_to_threads(const struct drafting *drafting, int from, const str
 
 static void link_box(struct drafting *drafting, int from)
 {
-    const GPtrArray *nodes = drafting->nodes[from];
+    const GPtrArray *nodes = drafting->nodes->pdata[from];
     bool on_cycle = false;
     for (guint i = 0; i < nodes->len; i++) {
         on_cycle |= ((const struct node *)nodes->pdata[i])->on_cycle;
@@ -192,11 +193,11 @@ void picture_make(struct picture *picture, struct hang *hang)
 {
     *picture = (struct picture){.hang = hang};
     g_autoptr(GHashTable) box_of_node = table_new(NULL);
-    struct drafting drafting = {.picture = picture, .graph = &hang->graph, .box_of_node = box_of_node};
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    struct drafting drafting = {picture, &hang->graph, nodes, box_of_node};
     add_groups(&drafting, hang->groups);
     for (int i = 0; i < picture->count; i++) {
         link_box(&drafting, i);
-        g_ptr_array_unref(drafting.nodes[i]);
     }
 }
 

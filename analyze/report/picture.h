@@ -6,13 +6,14 @@
 
 enum {
     MOST_THREAD_BOXES = 12,
-    MOST_BOXES = MOST_THREAD_BOXES + 5, /* one for the other groups, and four kinds of end */
+    MOST_BOXES = 32, /* a set of them is one word; ends and frames add fewer than ten to the threads' */
 };
 
 enum box_kind {
     BOX_THREADS,     /* a group, or a part of one */
     BOX_MORE_GROUPS, /* all those for which there was no room */
     BOX_END,         /* something other than a thread that waits lead to */
+    BOX_FRAME,       /* around a cycle, so that one arrow can go to all of it */
 };
 
 struct box {
@@ -23,8 +24,13 @@ struct box {
     bool culprit;
     uint32_t targets;  /* a bit for each box that it waits for */
     uint32_t deadlock; /* those of them whose arrow is on a cycle that cannot be broken */
-    double column;     /* these two are set by picture_arrange */
+
+    /* The rest is set by picture_arrange, which also adds the frames. */
+    double column; /* of its middle */
     double row;
+    uint32_t members;     /* of a frame */
+    double extra_columns; /* that it spans, beyond one */
+    double extra_rows;
 };
 
 struct picture {

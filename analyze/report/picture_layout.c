@@ -2,7 +2,8 @@
 #include "analyze/report/picture.h"
 
 enum {
-    MOST_COLUMNS = 4
+    MOST_COLUMNS = 4,
+    SMALLEST_FRAMED_RING = 3,
 };
 
 struct layout {
@@ -93,6 +94,51 @@ static void wind(struct box *box)
     box->row = turn;
 }
 
+static struct box frame_around(const struct picture *picture, uint32_t ring)
+{
+    struct box frame = {.kind = BOX_FRAME, .members = ring};
+    struct box least = picture->boxes[__builtin_ctz(ring)];
+    struct box most = least;
+    for (; ring; ring &= ring - 1) {
+        const struct box *box = &picture->boxes[__builtin_ctz(ring)];
+        least = (struct box){.column = MIN(least.column, box->column), .row = MIN(least.row, box->row)};
+        most = (struct box){.column = MAX(most.column, box->column), .row = MAX(most.row, box->row)};
+        ranks_add_all(&frame.ranks, &box->ranks);
+    }
+    frame.column = (least.column + most.column) / 2;
+    frame.row = (least.row + most.row) / 2;
+    frame.extra_columns = most.column - least.column;
+    frame.extra_rows = most.row - least.row;
+    return frame;
+}
+
+/* Ranks in a collective wait for every rank of a cycle, and so many arrows would hide it. */
+static void frame_if_awaited(struct picture *picture, uint32_t ring)
+{
+    bool awaited = false;
+    for (int i = 0; i < picture->count; i++) {
+        struct box *box = &picture->boxes[i];
+        if (!(ring & box_bit(i)) && (box->targets & ring) == ring) {
+            box->targets ^= ring | box_bit(picture->count);
+            awaited = true;
+        }
+    }
+    if (awaited) {
+        picture->boxes[picture->count] = frame_around(picture, ring);
+        picture->count++;
+    }
+}
+
+static void add_frames(const struct layout *layout)
+{
+    for (int i = 0, count = layout->picture->count; i < count; i++) {
+        uint32_t ring = ring_of(layout, i);
+        if (__builtin_popcount(ring) >= SMALLEST_FRAMED_RING && __builtin_ctz(ring) == i) {
+            frame_if_awaited(layout->picture, ring);
+        }
+    }
+}
+
 void picture_arrange(struct picture *picture)
 {
     struct layout layout = {.picture = picture};
@@ -112,4 +158,5 @@ void picture_arrange(struct picture *picture)
             box->column = across;
         }
     }
+    add_frames(&layout);
 }

@@ -122,6 +122,28 @@ static void print_box(struct page *page, const struct hang *hang, const struct b
     html_print(html, box->kind == BOX_END ? "</g>\n" : "</a></g>\n");
 }
 
+static void print_frame(struct html *html, const struct box *frame)
+{
+    struct point middle = middle_of(frame);
+    struct point size = size_of(frame);
+    g_autofree char *who = ranks_describe(&frame->ranks);
+    html_print(html,
+               "<rect class=\"frame\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"16\"><title>all of "
+               "%s</title></rect>\n",
+               (int)(middle.x - size.x / 2), (int)(middle.y - size.y / 2), (int)size.x, (int)size.y, who);
+}
+
+static void print_caption(struct html *html, const struct picture *picture)
+{
+    html_print(html,
+               "<figcaption>An arrow means “waits for”, and holds for at least one rank of each "
+               "box.%s%s</figcaption>",
+               picture->boxes[picture->count - 1].kind == BOX_FRAME
+                   ? " One to a frame goes to every box in it."
+                   : "",
+               picture->hang->verdict == HANG_DEADLOCK ? " The bold ones are the deadlock." : "");
+}
+
 static void print_picture(struct page *page, const struct picture *picture)
 {
     static const char *const heads[] = {"wait", "cycle"};
@@ -142,12 +164,15 @@ static void print_picture(struct page *page, const struct picture *picture)
         print_arrows(page, picture, i);
     }
     for (int i = 0; i < picture->count; i++) {
-        print_box(page, picture->hang, &picture->boxes[i]);
+        if (picture->boxes[i].kind == BOX_FRAME) {
+            print_frame(html, &picture->boxes[i]);
+        } else {
+            print_box(page, picture->hang, &picture->boxes[i]);
+        }
     }
-    html_print(html,
-               "</svg></div><figcaption>An arrow means “waits for”, and holds for at least one rank of each "
-               "box.%s</figcaption></figure>\n",
-               picture->hang->verdict == HANG_DEADLOCK ? " The bold ones are the deadlock." : "");
+    html_print(html, "</svg></div>");
+    print_caption(html, picture);
+    html_print(html, "</figure>\n");
 }
 
 void print_wait_graph(struct page *page, struct hang *hang)

@@ -20,11 +20,16 @@ case_a() {
     P2PSIM_REFUSE_PEER=1-0 P2PTRACE_DIR=${1:-p2ptrace-out} run -1 traced "$BUILD/tests/cases/peer-enable-fortran"
 }
 
-# hang_in RANKS COMMAND...: leaves the journals of a job that stalled and was killed.
+hang_says() {
+    # shellcheck disable=SC2053 # it is a glob
+    [[ $(p2ptrace hang 2>&1) == *$1 ]]
+}
+
+# hang_in GLOB RANKS COMMAND...: leaves the journals of a job that was killed once `hang` said that of it.
 hang_in() {
     mpi=openmpi
-    start_job "$@"
-    await_stall
+    start_job "${@:2}"
+    PAUSE=0.2 await_in_job hang_says "$1"
     destroy_job
 }
 
@@ -82,14 +87,7 @@ generate() {
 @test "case D beside a good run: the hang leads, and the diff has diff's words" {
     local program=$BUILD/tests/cases/in-place-hang-openmpi
     LD_LIBRARY_PATH=$BUILD/tests/cases/old:$LD_LIBRARY_PATH P2PTRACE_DIR=good traced on_mpi openmpi 2 "$program"
-    mpi=openmpi
-    OMPI_MCA_coll_hcoll_enable=1 start_job 2 "$program"
-    await_in_job test -p stalled-device.0 -a -p stalled-device.1
-    STARTED_BY=MPI_Init await_stall
-    until p2ptrace hang | grep -q ^all-arrived; do
-        STARTED_BY=MPI_Init await_stall
-    done
-    destroy_job
+    OMPI_MCA_coll_hcoll_enable=1 hang_in 'all-arrived: *ranks 0-1: inside*libhcoll*' 2 "$program"
     make_page 1 good p2ptrace-out --source-root "$TOP"
     look 'texts(".lead .badge, dd.hang").map(text => text.split(":")[0])' "$ARROWS" \
         'texts("#b-hang .sentence").concat(texts("#b-hang .seen")).some(text => text.includes("libhcoll"))' \
@@ -109,41 +107,52 @@ generate() {
 }
 
 @test "a cycle is drawn rank by rank, with those that queue behind it" {
-    hang_in 5 "$PROGRAMS/openmpi/c" send_cycle
+    hang_in 'deadlock: ranks 1-3 *rank 0: inside MPI_Recv*rank 4: inside MPI_Barrier*for ranks 0-3*' 5 \
+        "$PROGRAMS/openmpi/c" send_cycle
     make_page 1
     look "$ARROWS" "$UNTIDY_BOXES" 'texts(".box.culprit .who")' 'texts(".group .what")' 'all("section")[0].id'
     assert_seen "rank 0 > rank 2; rank 1 >> rank 2; rank 2 >> rank 3; rank 3 >> rank 1; \
-rank 4 > rank 0; rank 4 > rank 1; rank 4 > rank 2; rank 4 > rank 3" "[]" '["rank 1","rank 2","rank 3"]' \
+rank 4 > all of ranks 1-3; rank 4 > rank 0" "[]" '["rank 1","rank 2","rank 3"]' \
         "$(p2ptrace hang --json | jq -c '[.groups[].message]')" hang
 }
 
 @test "a long cycle is drawn as a few ranks and the rest" {
-    hang_in 9 "$BUILD/tests/report/openmpi/halo" 9
+    hang_in 'deadlock: ranks 0-8 *rank 9: inside MPI_Allreduce*' 10 "$BUILD/tests/report/openmpi/halo" 9
     make_page 1
     look "$ARROWS" "$UNTIDY_BOXES"
-    assert_seen "rank 0 >> rank 1; rank 1 >> rank 2; rank 2 >> ranks 3-8; ranks 3-8 >> rank 0; ranks 3-8 >> ranks 3-8" "[]"
+    assert_seen "rank 0 >> rank 1; rank 1 >> rank 2; rank 2 >> ranks 3-8; rank 9 > all of ranks 0-8; \
+ranks 3-8 >> rank 0; ranks 3-8 >> ranks 3-8" "[]"
 }
 
 @test "a chain ends at its culprit" {
-    hang_in 5 "$PROGRAMS/openmpi/c" chain_to_loop
+    hang_in 'missing-rank: *rank 4: outside*ranks 0-3: inside MPI_Recv*' 5 "$PROGRAMS/openmpi/c" chain_to_loop
     make_page 1
     look "$ARROWS" "$UNTIDY_BOXES" 'texts(".box.culprit text")'
     assert_equal "${lines[*]:0:2}" "rank 0 > rank 1; rank 1 > rank 2; rank 2 > rank 3; rank 3 > rank 4 []"
     assert_contains "${lines[2]}" '["rank 4","outside any call","messages.c:'
 }
 
-@test "hundreds of ranks in one collective are one box; if all differ, the page says what it leaves out" {
-    generate 600 4 loop hung
+@test "a wait for the GPU ends at its work" {
+    mkfifo gate
+    P2PSIM_BLOCK=cuEventSynchronize:$PWD/gate hang_in 'gpu-stuck: *rank 1: inside*rank 0: inside*' 2 \
+        "$PROGRAMS/openmpi/c" kernel_never_ends
+    make_page 1
+    look "$ARROWS" "$UNTIDY_BOXES" 'texts(".box.culprit .who")'
+    assert_seen "rank 0 > rank 1; rank 1 > GPU work" "[]" '["rank 1","GPU work"]'
+}
+
+@test "1,000 ranks in one collective are one box; if all differ, the page says what it leaves out" {
+    generate 1000 4 loop hung
     p2ptrace merge -o alike.db
     make_page 1 alike.db
     look "$ARROWS" "$UNTIDY_BOXES" 'texts(".tag")' 'all(".node").length'
-    assert_seen "rank 0 >> rank 300; rank 300 >> rank 0; ranks 1-299,301-599 > rank 300" "[]" \
-        '["culprit","culprit","598 ranks"]' 75
+    assert_seen "rank 0 >> rank 500; rank 500 >> rank 0; ranks 1-499,501-999 > rank 500" "[]" \
+        '["culprit","culprit","998 ranks"]' 125
 
     sqlite3 alike.db "UPDATE frame SET offset = offset + process * 4096, line = line + process WHERE level = 0"
     make_page 1 alike.db
     look 'texts(".box .what").at(-1)' "$UNTIDY_BOXES" 'all(".group").length' 'texts("#hang > .left-out").at(-1)'
-    assert_seen "595 more groups" "[]" 500 "Left out: 100 of 600 groups. See p2ptrace hang --all."
+    assert_seen "995 more groups" "[]" 500 "Left out: 500 of 1000 groups. See p2ptrace hang --all."
 }
 
 # Writes many.db, of a program with so many failing lines.

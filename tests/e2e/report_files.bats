@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # p2ptrace report: its options and exit codes, and the files that it reads and writes.
+# shellcheck disable=SC2030,SC2031 # each test has its own variables
 
 load helpers
 load ../programs/report/pages

@@ -18,11 +18,11 @@ int main(int argc, char **argv)
 {
     static double halo[CELLS];
     static double edge[CELLS];
-    int ring = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
+    int ring = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 2;
     int rank = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank < ring) {
+    if (ring > 0 && rank < ring) {
         exchange_halo(halo, edge, rank, ring);
     }
     MPI_Allreduce(MPI_IN_PLACE, halo, CELLS, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);

@@ -1,4 +1,5 @@
 # What the tests of `p2ptrace report` share. They load helpers first.
+# shellcheck disable=SC2154 # bats sets output
 
 TOP=$(cd "$BATS_TEST_DIRNAME/../.." && pwd -P)
 
@@ -21,7 +22,7 @@ assert_seen() {
 
 # For `look`: each arrow as "from > to", or with ">>" if it is of a deadlock.
 # shellcheck disable=SC2016,SC2034 # it is JavaScript, for the tests
-ARROWS='all(".arrow").map(a => [a.dataset.from, a.dataset.to].map(box => texts(".box .who")[box])
+ARROWS='all(".arrow").map(a => [a.dataset.from, a.dataset.to].map(box => texts(".box .who, .frame")[box])
     .join(a.matches(".cycle") ? " >> " : " > ")).sort().join("; ")'
 
 # The same: the boxes that overlap another, are crossed by an arrow, or are too small for their text.
