@@ -1,5 +1,6 @@
 #include "interpose/base/readable.h"
 
+#include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
@@ -67,6 +68,11 @@ static bool kernel_can_read(uintptr_t address)
 {
     char byte = 0;
     return readable_copy(&byte, address, 1) == 1;
+}
+
+bool readable_is_wild(uintptr_t address)
+{
+    return !kernel_can_read(address) && errno == EFAULT;
 }
 
 bool readable_check(struct readable *known, uintptr_t address, size_t bytes)

@@ -51,6 +51,9 @@ static inline bool is_readable(struct readable *known, uintptr_t address, size_t
 /* Safe even if the memory goes meanwhile. Returns the number of bytes before the first unreadable page. */
 size_t readable_copy(void *to, uintptr_t from, size_t bytes);
 
+/* Only if the kernel says so, and not where it refuses to be asked. */
+bool readable_is_wild(uintptr_t address);
+
 /* The length of the string at the address, up to `most`; false if it runs into unreadable memory. */
 bool readable_string(struct readable *known, uintptr_t address, size_t most, size_t *length);
 

@@ -242,11 +242,27 @@ bool gpu_classify(struct journal_buffer *buffer)
     return true;
 }
 
+/* The driver follows a handle, and a wild one must crash the program's call, once that is on record. */
+static bool may_ask_about(uint64_t handle)
+{
+    static PROCESS_LOCAL struct map sound;
+    if (map_get(&sound, handle) != 0) {
+        return true;
+    }
+    if (handle == 0 || readable_is_wild(handle)) {
+        return false;
+    }
+    lock_acquire();
+    map_put(&sound, handle, 1);
+    lock_release();
+    return true;
+}
+
 const char *gpu_kernel_name(uint64_t handle)
 {
     /* A launch takes either kind of handle, and each function refuses the other's. */
     const char *name = NULL;
-    bool named = handle != 0 && gpu_is_attached() && driver.get_function_name != NULL &&
+    bool named = may_ask_about(handle) && gpu_is_attached() && driver.get_function_name != NULL &&
                  driver.get_kernel_name != NULL &&
                  (driver.get_kernel_name(&name, handle) == CUDA_SUCCESS ||
                   driver.get_function_name(&name, handle) == CUDA_SUCCESS);
@@ -265,6 +281,9 @@ enum gpu_answer gpu_kernel_parameter(uint64_t handle, size_t index, size_t *offs
 {
     if (driver.get_kernel_parameter == NULL || driver.get_function_parameter == NULL) {
         return GPU_TOO_OLD;
+    }
+    if (!may_ask_about(handle)) {
+        return GPU_REFUSED;
     }
     int result = driver.get_kernel_parameter(handle, index, offset, size);
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE) {

@@ -36,7 +36,7 @@ every_row() {
 }
 
 @test "bad arguments to every call of the CUDA driver" {
-    misuse cuda-driver cuda ' (f|hfunc|func|kernel) (wild|negative|edge)' 150
+    every_row cuda-driver
 }
 
 @test "bad arguments to every call of NCCL" {
