@@ -67,7 +67,7 @@ arrows() {
     P2PTRACE_MAX_SIZE=1M launch openmpi 2 cancelled_in_gap >received
     load_export
     assert_equal "$(sql "SELECT count(*) FROM calls WHERE name = 'MPI_Cancel'")" 0
-    assert_equal "$(arrows)" "$(tail -n 3 received | sort)"
+    assert_equal "$(arrows)" "$(tail -n 4 received | sort)"
 }
 
 @test "a truncated message has an arrow, and one that nobody received has none" {
