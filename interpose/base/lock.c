@@ -11,7 +11,7 @@ enum {
 };
 
 static PROCESS_LOCAL struct {
-    pthread_mutex_t mutex; /* all zeros is glibc's unlocked mutex */
+    _Alignas(CACHE_LINE) pthread_mutex_t mutex; /* all zeros is glibc's unlocked mutex */
     int holder_cancel_state;
     bool ready_for_fork;
 } lock;
