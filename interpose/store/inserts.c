@@ -5,6 +5,7 @@
 /* Many rows a statement halve SQLite's time. */
 enum {
     BATCH_ROWS = 64,
+    FIRST_BATCHED_ROW = 4 * BATCH_ROWS,
     BATCH_TEXT_BYTES = BATCH_ROWS * 1024,
     MOST_BATCHED_COLUMNS = sizeof(struct call_cells) / sizeof(struct cell),
 };
@@ -130,7 +131,7 @@ static void insert(enum row_table id, const void *row, void *data)
     struct inserts *inserts = data;
     struct table *table = &inserts->tables[id];
     /* A long statement takes longer to prepare than it saves in its first few uses. */
-    if (++table->row_count == 4 * BATCH_ROWS && table->layout.count <= MOST_BATCHED_COLUMNS) {
+    if (++table->row_count == FIRST_BATCHED_ROW && table->layout.count <= MOST_BATCHED_COLUMNS) {
         table->batch = sql_allocate(inserts->output, 1, sizeof *table->batch);
     }
     bool is_held = table->batch != NULL && hold(table->batch, row, table->layout.count);
