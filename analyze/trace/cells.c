@@ -15,6 +15,15 @@ sqlite3_stmt *cells_select(sqlite3 *db, enum row_table table, const char *more, 
     return query;
 }
 
+static struct cell cell_of(sqlite3_value *value)
+{
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
+        return (struct cell){CELL_NUMBER, .number = sqlite3_value_int64(value)};
+    }
+    return text_cell(type == SQLITE_NULL ? NULL : (const char *)sqlite3_value_text(value));
+}
+
 bool cells_next(sqlite3_stmt *query, union table_cells *row, GError **error)
 {
     int status = sqlite3_step(query);
@@ -22,12 +31,7 @@ bool cells_next(sqlite3_stmt *query, union table_cells *row, GError **error)
         return status != SQLITE_DONE && !(error && *error) && database_fail(sqlite3_db_handle(query), error);
     }
     for (int i = 0, count = sqlite3_column_count(query); i < count; i++) {
-        sqlite3_value *value = sqlite3_column_value(query, i);
-        int type = sqlite3_value_type(value);
-        row->cells[i] = type == SQLITE_NULL ? (struct cell){CELL_NULL}
-                        : type == SQLITE_INTEGER || type == SQLITE_FLOAT
-                            ? (struct cell){CELL_NUMBER, .number = sqlite3_value_int64(value)}
-                            : text_cell((const char *)sqlite3_value_text(value));
+        row->cells[i] = cell_of(sqlite3_column_value(query, i));
     }
     return true;
 }

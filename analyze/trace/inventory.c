@@ -33,7 +33,7 @@ static bool journal_has_moved_on(const struct process *process, const char *jour
 /* The way through a database is for its account of what is wrong. */
 static void open_journal(struct trace_file *file, const char *journal, GError **error)
 {
-    struct process process;
+    struct process process = {0};
     if (process_read_journal(&process, journal, NULL, NULL)) {
         file->processes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof process), &process, 1);
     } else {
