@@ -72,6 +72,10 @@ void model_build(struct model *model, struct reader *reader, model_observer *obs
     int64_t previous_ns = 0;
     for (struct call call; reader_next_call(reader, &call); previous_ns = call.start_ns) {
         cross_gap(model, previous_ns, call.start_ns);
+        /* Whatever was made of a call that has lost its name would be a false alarm. */
+        if (model->process->damaged_records && call_is(&call, "?")) {
+            continue;
+        }
         memory_advance(&model->memory, &call);
         const struct thread *thread = threads_feed(&model->threads, &call);
         if (observe) {

@@ -68,8 +68,9 @@ static int find_home(const struct model *model, struct call *evidence, bool *cho
         *chose = true;
         return selected && triage_exited_well(model) ? selection.device : NO_DEVICE;
     }
-    if (call_is(busiest->creator.site ? &busiest->creator : &busiest->first_work, "cudaSetDevice")) {
-        *evidence = busiest->creator;
+    const struct call *opener = busiest->creator.site ? &busiest->creator : &busiest->first_work;
+    if (call_is(opener, "cudaSetDevice")) {
+        *evidence = *opener;
         *chose = true;
     } else {
         *chose = selected && selection.device == busiest->device;

@@ -107,7 +107,9 @@ static void check(const struct inquiry *inquiry)
     const struct call *first = inquiry->process_state;
     int rank = model->process->rank;
     guint count = job->members->len;
-    if (!first->site || (count > 0 && g_array_index(job->members, struct quote, count - 1).rank == rank)) {
+    /* In a damaged trace, a lost variable would pass for one that is not set. */
+    if (!first->site || model->process->damaged_records ||
+        (count > 0 && g_array_index(job->members, struct quote, count - 1).rank == rank)) {
         return;
     }
     struct quote member = quote_cause(model, first);

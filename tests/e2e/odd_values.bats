@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# Traces that open, but hold what no run would record. Most were found by `make fuzz`.
+
+load helpers
+load ../damage/damage
+
+setup() {
+    common_setup
+}
+
+# survives RECORDING SQL: every command reads its merged file after that change.
+survives() {
+    recording "$1"
+    edit merged.db "$2"
+    each_reader goes_on merged.db
+}
+
+@test "whatever page is lost, a healthy job gets no finding and no clean bill" {
+    recording mpi-device
+    local page
+    for ((page = 1; page < $(stat -c %s sound/rank1*) / 4096; page++)); do
+        cp sound/* trace
+        if ((page % 2)); then blank "${FILES[1]}" "$page" 1; else truncate -s $((page * 4096)) "${FILES[1]}"; fi
+        echo "page $page"
+        run -3 capped check trace
+    done
+}
+
+@test "calls that have lost their names lead to no finding" {
+    recording halo-direct
+    edit "${FILES[1]}" "UPDATE site SET name = NULL WHERE id % 2; UPDATE process SET damaged_records = 1"
+    run -3 p2ptrace check trace
+}
+
+@test "a choice of device that passes for work" {
+    survives workload-static "UPDATE site SET classes = (SELECT classes FROM site WHERE name = 'cudaLaunchKernel'),
+        name = 'cudaSetDevice'"
+}
