@@ -9,7 +9,7 @@ SANITIZED_MAKE = $(REMAKE) BUILD=$(SANITIZED) CC='$(SANITIZE_CC)' CFLAGS='$(SANI
 SANITIZED_UNIT_TESTS = $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%)
 
 # Those that give the command the most to do for their time.
-SANITIZE_TESTS ?= $(patsubst %,tests/e2e/%.bats,recordings damage untrusted cli merge show summary symbols \
+SANITIZE_TESTS ?= $(patsubst %,tests/e2e/%.bats,recordings damage untrusted odd_values cli merge show summary symbols \
 	check_options diff_cases hang_traces rules_memory rules_peers)
 
 .PHONY: sanitize

@@ -9,13 +9,15 @@ enum {
     MOST_MUTATIONS = 16,
 };
 
+/* In a folder a journal is read as it is, and recover takes it through SQLite. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    harness_write("input.journal", data, size);
-    harness_run("check --all input.journal");
-    harness_run("show input.journal");
-    unlink("input.db");
-    harness_run("recover input.journal");
+    g_mkdir_with_parents("launch", 0700);
+    unlink("launch/input.db");
+    harness_write("launch/input.journal", data, size);
+    harness_run("check --all launch");
+    harness_run("show launch");
+    harness_run("recover launch");
     return 0;
 }
 
