@@ -138,10 +138,8 @@ static void print_caption(struct html *html, const struct picture *picture)
     html_print(html,
                "<figcaption>An arrow means “waits for”, and holds for at least one rank of each "
                "box.%s%s</figcaption>",
-               picture->boxes[picture->count - 1].kind == BOX_FRAME
-                   ? " One to a frame goes to every box in it."
-                   : "",
-               picture->hang->verdict == HANG_DEADLOCK ? " The bold ones are the deadlock." : "");
+               picture->boxes[picture->count - 1].kind == BOX_FRAME ? " A frame is all its boxes." : "",
+               picture->hang->verdict == HANG_DEADLOCK ? " Bold arrows are the deadlock." : "");
 }
 
 static void print_picture(struct page *page, const struct picture *picture)

@@ -132,6 +132,34 @@ assert_no_source() {
     assert_equal "$(grep -c 'cannot read junk.db' page.html)" 1
 }
 
+@test "two runs whose every rank differs in every way, with huge names, stay under 10 MB" {
+    P2PTRACE_DIR=hung traced "$BUILD/tests/scale-generate" 60 40 loop hung
+    p2ptrace merge hung -o a.db
+    local quotes="printf('%.990c', '\"')"
+    sqlite3 a.db "UPDATE frame SET function = $quotes || process, file = $quotes || process, offset = offset + process;
+        UPDATE process SET host = $quotes || id;
+        UPDATE payload SET failed = 1, result = 5, args = json_set(args, '$.x', $quotes);
+        INSERT INTO gpu SELECT process.id, value, host || value, host, host FROM process, json_each('[0,1,2,3,4,5,6,7]');
+        INSERT INTO blind_spot SELECT id, 'mpi', host FROM process;
+        INSERT INTO environment SELECT id, 'UCX_' || id, host FROM process"
+    cp a.db b.db
+    sqlite3 b.db "UPDATE environment SET value = 'x' || value; UPDATE payload SET result = 6 + process"
+    make_page 1 a.db b.db
+    assert_equal "$(grep -oP 'Left out: \d+ of \d+ \K(finding|group|node|row|line)' page.html | sort -u | xargs)" \
+        "finding group line node row"
+}
+
+@test "each of several jobs has its figures" {
+    P2PTRACE_DIR=launch traced "$BUILD/tests/scale-generate" 3 4 loop finished
+    p2ptrace merge launch -o jobs.db
+    sqlite3 jobs.db "UPDATE process SET job = 'job' || (rank % 2)"
+    p2ptrace check jobs.db
+    make_page 0 jobs.db
+    p2ptrace summary --all jobs.db | grep ^Job >expected
+    assert_equal "$(wc -l <expected)" 2
+    diff expected <(grep -oP 'class="job">\K[^<]*' page.html | sort -u)
+}
+
 # refused MESSAGE ARGUMENT...
 refused() {
     run -2 p2ptrace report "${@:2}"

@@ -9,4 +9,4 @@ export P2PTRACE_DIR=$work/trace P2PTRACE_STALL=2 TMPDIR=$work OMPI_ALLOW_RUN_AS_
 
 "$1/p2ptrace" run --timeout 4 -- mpirun.openmpi --oversubscribe -n 8 "$1/tests/report/openmpi/halo" 3 || [ $? -eq 124 ]
 "$1/p2ptrace" report --source-root . -o "$work/report.html" || [ $? -eq 1 ]
-tests/programs/report/browser.py "$work/report.html" --width 1000 --height 1115 --screenshot "$2"
+tests/programs/report/browser.py "$work/report.html" --width 1000 --height 1118 --screenshot "$2"
