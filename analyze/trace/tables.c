@@ -53,7 +53,9 @@ static void take_gpu(const struct reader *reader, const struct gpu_cells *row)
 {
     struct gpu gpu = {cell_name_or(row->uuid, "UUID unknown"), cell_name_or(row->pci, "PCI id unknown"),
                       cell_name_or(row->name, "model unknown")};
-    table_set(reader->gpus, cell_number(row->device), g_memdup2(&gpu, sizeof gpu));
+    if (cell_device(row->device) != NO_DEVICE) {
+        table_set(reader->gpus, cell_device(row->device), g_memdup2(&gpu, sizeof gpu));
+    }
 }
 
 static void take_module(const struct reader *reader, const struct module_cells *row)

@@ -36,3 +36,7 @@ survives() {
     survives workload-static "UPDATE site SET classes = (SELECT classes FROM site WHERE name = 'cudaLaunchKernel'),
         name = 'cudaSetDevice'"
 }
+
+@test "a GPU whose ordinal stands for none" {
+    survives mistakes-shared "UPDATE gpu SET device = -1; DELETE FROM call WHERE id > 1"
+}

@@ -37,7 +37,7 @@ for name in journal database; do
     if wait "${jobs[$name]}" && grep -P '^#\d+\tDONE' "$work/$name/log"; then
         echo "ok $name"
     else
-        tail -n 80 "$work/$name/log"
+        grep -vP '^#\d+\t|NEW_FUNC' "$work/$name/log" | tail -n 80
         echo "not ok $name"
         failed=$((failed + 1))
     fi
