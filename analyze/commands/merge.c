@@ -27,7 +27,7 @@ static bool is_input(const struct trace *trace, const struct stat *output)
 static bool may_replace(const struct trace *trace, const char *path, GError **error)
 {
     struct stat status;
-    if (g_str_has_suffix(path, ".journal")) {
+    if (g_str_has_suffix(path, STORE_JOURNAL_SUFFIX)) {
         return set_error(error, "that name would pass for a journal");
     }
     if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0)) {

@@ -187,6 +187,28 @@ refused() {
     assert_equal "$(ls && cksum page.html renamed.html run.db)" "$before"
 }
 
+@test "a write that a signal ends leaves the earlier file and no other, through a link too" {
+    echo earlier >page.html
+    ln -s page.html link.html
+    local before command
+    before=$(ls && cksum page.html run.db)
+    for command in "report -o page.html" "report -o link.html" "export -o link.html" "merge -o run.db"; do
+        # shellcheck disable=SC2086 # it is several words
+        run -$((128 + $(kill -l XFSZ))) prlimit --fsize=1000 --core=0 p2ptrace $command
+    done
+    assert_equal "$(ls && cksum page.html run.db)" "$before"
+}
+
+@test "a link stays a link, a private file stays private, and /dev/stdout can be appended to" {
+    install -m 600 /dev/null private.html
+    ln -s private.html page.html
+    make_page 1
+    assert_equal "$(stat -c '%F %a' page.html private.html | xargs)" "symbolic link 777 regular file 600"
+    echo earlier >log
+    p2ptrace report -o /dev/stdout >>log || [ $? -eq 1 ]
+    cmp log <(echo earlier && cat private.html)
+}
+
 @test "one trace always gives one page, on the standard output too" {
     make_page 1
     cmp page.html <(p2ptrace report -o -)
