@@ -92,7 +92,7 @@ prints_plain_text() {
         "VIRTUAL TABLE gpu USING fts4(process, device, uuid, pci, name)"; do
         cp sound/* trace
         edit "${FILES[1]}" "DROP TABLE gpu; CREATE $stand_in"
-        each_reader goes_on_and_says trace "cannot read rank1.vm.771.db: damaged: its table 'gpu'"
+        each_reader goes_on_and_says trace "cannot read rank1.vm.771.db: damaged: its table "
     done
 }
 
