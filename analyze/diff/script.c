@@ -3,7 +3,7 @@
 #include "analyze/base/table.h"
 #include "analyze/base/text.h"
 #include "analyze/diff/timing.h"
-#include "analyze/output/frame_text.h"
+#include "analyze/symbols/frame_text.h"
 
 #include <string.h>
 

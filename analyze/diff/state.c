@@ -2,7 +2,7 @@
 
 #include "analyze/base/text.h"
 #include "analyze/diff/fields.h"
-#include "analyze/output/frame_text.h"
+#include "analyze/symbols/frame_text.h"
 
 enum {
     MOST_LINKS = 256

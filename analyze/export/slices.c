@@ -1,8 +1,8 @@
 #include "analyze/export/slices.h"
 
 #include "analyze/base/table.h"
-#include "analyze/output/frame_text.h"
 #include "analyze/output/json.h"
+#include "analyze/symbols/frame_text.h"
 #include "analyze/symbols/names.h"
 #include "analyze/trace/call_text.h"
 

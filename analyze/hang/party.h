@@ -4,7 +4,7 @@
 
 #include "analyze/hang/graph.h"
 #include "analyze/model/collectives.h"
-#include "analyze/rules/quote.h"
+#include "analyze/model/quote.h"
 
 enum activity_state {
     ACTIVITY_WAITING,

@@ -1,8 +1,8 @@
 #include "analyze/base/duration.h"
 #include "analyze/hang/wording.h"
-#include "analyze/output/frame_text.h"
 #include "analyze/output/hang_report.h"
 #include "analyze/output/json.h"
+#include "analyze/symbols/frame_text.h"
 
 static json_t *seconds(int64_t nanoseconds)
 {

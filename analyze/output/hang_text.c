@@ -1,7 +1,7 @@
 #include "analyze/base/text.h"
 #include "analyze/hang/wording.h"
-#include "analyze/output/frame_text.h"
 #include "analyze/output/hang_report.h"
+#include "analyze/symbols/frame_text.h"
 
 enum {
     GROUPS_IN_FULL = 3,

@@ -1,7 +1,7 @@
 #include "analyze/output/json.h"
 
 #include "analyze/base/progress.h"
-#include "analyze/output/frame_text.h"
+#include "analyze/symbols/frame_text.h"
 
 /* Rises only when a key goes away or changes its meaning. */
 enum {

@@ -1,7 +1,7 @@
 #include "analyze/output/listing.h"
 
 #include "analyze/base/text.h"
-#include "analyze/output/frame_text.h"
+#include "analyze/symbols/frame_text.h"
 #include "analyze/trace/call_text.h"
 
 #include <inttypes.h>

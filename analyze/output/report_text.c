@@ -1,9 +1,9 @@
 #include "analyze/output/report_text.h"
 
 #include "analyze/base/text.h"
-#include "analyze/output/frame_text.h"
 #include "analyze/rules/rule.h"
 #include "analyze/rules/suppressions.h"
+#include "analyze/symbols/frame_text.h"
 
 #include <inttypes.h>
 #include <string.h>

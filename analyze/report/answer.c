@@ -2,9 +2,9 @@
 
 #include "analyze/base/text.h"
 #include "analyze/output/diff_text.h"
-#include "analyze/output/frame_text.h"
 #include "analyze/output/hang_report.h"
 #include "analyze/output/report_text.h"
+#include "analyze/symbols/frame_text.h"
 
 /* In rising order of gravity. */
 enum mood {

@@ -1,10 +1,10 @@
 /* What findings, hangs and diffs all show of the program: calls, stacks and source lines. */
 #include "analyze/base/duration.h"
 #include "analyze/base/text.h"
-#include "analyze/output/frame_text.h"
 #include "analyze/report/scenes.h"
 #include "analyze/report/sections.h"
 #include "analyze/report/sources.h"
+#include "analyze/symbols/frame_text.h"
 
 #include <inttypes.h>
 

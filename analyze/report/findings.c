@@ -1,8 +1,8 @@
-#include "analyze/output/frame_text.h"
 #include "analyze/output/report_text.h"
 #include "analyze/report/scenes.h"
 #include "analyze/report/sections.h"
 #include "analyze/rules/rule.h"
+#include "analyze/symbols/frame_text.h"
 
 enum {
     FINDINGS_OPEN = 3,

@@ -1,8 +1,8 @@
 #include "analyze/base/text.h"
 #include "analyze/hang/wording.h"
-#include "analyze/output/frame_text.h"
 #include "analyze/report/geometry.h"
 #include "analyze/report/sections.h"
+#include "analyze/symbols/frame_text.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* The section on a hang. */
 #include "analyze/hang/wording.h"
-#include "analyze/output/frame_text.h"
 #include "analyze/output/hang_report.h"
 #include "analyze/report/sections.h"
+#include "analyze/symbols/frame_text.h"
 
 enum {
     GROUPS_OPEN = 3,

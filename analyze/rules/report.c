@@ -2,8 +2,6 @@
 
 #include "analyze/rules/suppressions.h"
 
-#include <inttypes.h>
-
 static void free_entry(struct entry *entry)
 {
     ranks_clear(&entry->ranks);
@@ -130,13 +128,6 @@ void omission_add_rule(struct omission *omission, const char *rule)
     if (!g_ptr_array_find(omission->rules, rule, NULL)) {
         g_ptr_array_add(omission->rules, (void *)rule);
     }
-}
-
-char *place_key(const struct place *place)
-{
-    const struct frame *frame = &place->frame;
-    return frame->line ? g_strdup_printf("%s:%d", frame->file, frame->line)
-                       : g_strdup_printf("%s+%" PRIx64, frame->module ? frame->module : "", frame->offset);
 }
 
 void report_demote_reactions(struct report *report)

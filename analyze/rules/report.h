@@ -98,9 +98,6 @@ struct finding *report_finding(struct report *report, const char *rule, GBytes *
 struct omission *report_omission(struct report *report, const char *job, const char *reason);
 void omission_add_rule(struct omission *omission, const char *rule);
 
-/* The part of a key that tells places apart. */
-char *place_key(const struct place *place);
-
 /* Makes a note of each reaction whose job has a warning or an error that is no reaction. */
 void report_demote_reactions(struct report *report);
 

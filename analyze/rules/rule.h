@@ -3,7 +3,7 @@
 #ifndef P2PTRACE_ANALYZE_RULE_H
 #define P2PTRACE_ANALYZE_RULE_H
 
-#include "analyze/rules/quote.h"
+#include "analyze/model/quote.h"
 #include "analyze/rules/report.h"
 
 /* The layers of a trace, as bits. */

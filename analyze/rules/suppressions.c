@@ -1,6 +1,6 @@
 #include "analyze/rules/suppressions.h"
 
-#include "analyze/rules/trail.h"
+#include "analyze/model/trail.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,9 +1,8 @@
 #include "analyze/base/duration.h"
 #include "analyze/base/text.h"
-#include "analyze/output/frame_text.h"
-#include "analyze/rules/report.h"
 #include "analyze/summary/grid.h"
 #include "analyze/summary/print.h"
+#include "analyze/symbols/frame_text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The program's lines, by the time spent in their calls. */
 #include "analyze/base/table.h"
-#include "analyze/rules/report.h"
 #include "analyze/summary/gather.h"
+#include "analyze/symbols/frame_text.h"
 
 void sites_observe(const struct gathering *gathering, const struct call *call)
 {

@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_ANALYZE_CITATIONS_H
 #define P2PTRACE_ANALYZE_CITATIONS_H
 
-#include "analyze/rules/quote.h"
+#include "analyze/model/quote.h"
 
 struct citations {
     GPtrArray *quotes;

@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_ANALYZE_NCCL_DUPLICATES_H
 #define P2PTRACE_ANALYZE_NCCL_DUPLICATES_H
 
-#include "analyze/rules/quote.h"
+#include "analyze/model/quote.h"
 
 /* A rank of a communicator whose creation failed or never ended. */
 struct joiner {

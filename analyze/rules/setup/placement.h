@@ -3,7 +3,7 @@
 #define P2PTRACE_ANALYZE_PLACEMENT_H
 
 #include "analyze/base/ranks.h"
-#include "analyze/rules/quote.h"
+#include "analyze/model/quote.h"
 
 /* A rank whose work goes mostly to one GPU. */
 struct tenant {

@@ -1,7 +1,7 @@
-#include "analyze/rules/quote.h"
+#include "analyze/model/quote.h"
 
-#include "analyze/rules/report.h"
-#include "analyze/rules/trail.h"
+#include "analyze/model/trail.h"
+#include "analyze/symbols/frame_text.h"
 #include "analyze/trace/call_text.h"
 
 #include <inttypes.h>

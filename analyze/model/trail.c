@@ -1,4 +1,4 @@
-#include "analyze/rules/trail.h"
+#include "analyze/model/trail.h"
 
 static GBytes *intern(GBytes *trail)
 {

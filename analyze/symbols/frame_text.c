@@ -1,4 +1,4 @@
-#include "analyze/output/frame_text.h"
+#include "analyze/symbols/frame_text.h"
 
 #include "analyze/base/text.h"
 
@@ -24,6 +24,13 @@ char *frame_position(const struct frame *frame)
         return g_strdup_printf("%s+0x%" PRIx64, path_tail(frame->module), frame->offset);
     }
     return frame->offset ? g_strdup_printf("0x%" PRIx64, frame->offset) : g_strdup("an unknown place");
+}
+
+char *place_key(const struct place *place)
+{
+    const struct frame *frame = &place->frame;
+    return frame->line ? g_strdup_printf("%s:%d", frame->file, frame->line)
+                       : g_strdup_printf("%s+%" PRIx64, frame->module ? frame->module : "", frame->offset);
 }
 
 char *frame_describe(const struct frame *frame)
