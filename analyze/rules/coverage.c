@@ -1,5 +1,6 @@
 #include "analyze/rules/coverage.h"
 
+#include "analyze/symbols/frame_text.h"
 #include "analyze/trace/call_text.h"
 
 #include <string.h>
