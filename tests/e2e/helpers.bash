@@ -1,4 +1,6 @@
 # What the end-to-end tests share. BUILD is the absolute path of the build folder.
+# A failure inside "$(...)" fails no test, and silence could pass for an answer. So a helper that is used there prints
+# a word in capitals when it has none.
 
 bats_require_minimum_version 1.5.0
 
@@ -8,21 +10,29 @@ common_setup() {
     cd "$BATS_TEST_TMPDIR" || return
     unset "${!P2PTRACE_@}" "${!P2PSIM_@}" "${!SLURM_@}" "${!PMIX_@}" CUDA_VISIBLE_DEVICES
     export LD_LIBRARY_PATH=$BUILD/sim PATH=$BUILD:$PATH
+    # Files run side by side, and one Open MPI launcher can remove the temporary folder that another is about to use.
+    export TMPDIR=$BATS_FILE_TMPDIR
 }
 
 traced() {
     LD_PRELOAD=$BUILD/libp2ptrace.so "$@"
 }
 
-# Queries the newest launch in the default folder, with its symbols resolved.
+no_answer() {
+    echo "$1"
+    return 1
+}
+
+# Queries the newest launch in the default folder, with its symbols resolved. Tests poll with it, so it fails in
+# silence while there is no trace.
 sql() {
     rm -f "$BATS_TEST_TMPDIR/merged.db"
-    p2ptrace merge -o "$BATS_TEST_TMPDIR/merged.db" >/dev/null 2>&1 &&
-        sqlite3 "$BATS_TEST_TMPDIR/merged.db" "$1"
+    p2ptrace merge -o "$BATS_TEST_TMPDIR/merged.db" >/dev/null 2>&1 || return
+    sqlite3 "$BATS_TEST_TMPDIR/merged.db" "$1" || no_answer QUERY-FAILED
 }
 
 line_of() {
-    grep -n -w -- "$2" "$1" | head -n 1 | cut -d: -f1
+    grep -n -w -m 1 -- "$2" "$1" | cut -d: -f1 | grep . || no_answer NO-SUCH-MARK
 }
 
 assert_equal() {
@@ -33,7 +43,7 @@ assert_equal() {
 }
 
 assert_contains() {
-    [[ $1 == *"$2"* ]] || {
+    [[ -n $2 && $1 == *"$2"* ]] || {
         printf 'missing: %s\nfrom:\n%s\n' "$2" "$1" >&2
         return 1
     }
@@ -62,7 +72,12 @@ on_mpi() {
     esac
 }
 
+# report FILTER [ARGUMENT]...: a part of check's JSON.
+report() {
+    p2ptrace check --json "${@:2}" | jq -rn "input | ($1)" || no_answer NO-REPORT
+}
+
 # findings [TRACE]: each finding as rule:line, on one line.
 findings() {
-    p2ptrace check --json "$@" | jq -r '[.findings[] | "\(.rule):\(.line)"] | join(" ")'
+    report '[.findings[] | "\(.rule):\(.line)"] | join(" ")' "$@"
 }

@@ -374,19 +374,19 @@ assert_case_a_flagged() {
 }
 
 @test "failed call: an asynchronous NCCL error, but not a poll that finds none" {
-    TMPDIR=$PWD scenario connect_on_one_gpu nccl
+    scenario connect_on_one_gpu nccl
     sqlite3 "$(only_trace)" "DELETE FROM gpu" # so that ranks-share-gpu cannot explain it
     assert_findings error failed-call
     assert_contains "$output" "revealed ncclInvalidUsage"
     assert_contains "$output" "$(place_of communicators.c POLL)"
     assert_contains "$(p2ptrace show --failed)" "asyncError=ncclInvalidUsage"
-    TMPDIR=$PWD scenario connect_on_two_gpus nccl
+    scenario connect_on_two_gpus nccl
     assert_findings
     refute_contains "$(p2ptrace show --failed)" asyncError
 }
 
 @test "failed call: a sticky error lists the NCCL calls since the last clean synchronisation" {
-    TMPDIR=$PWD scenario reduce_host_memory nccl
+    scenario reduce_host_memory nccl
     assert_findings error failed-call
     assert_contains "$output" "synchronisation: ncclAllReduce"
     refute_contains "$output" ncclBroadcast

@@ -48,6 +48,7 @@ stall() {
     waiting=$!
     until p2ptrace check 2>&1 | grep -q "stalled inside" && p2ptrace hang | grep -q all-arrived; do
         kill -0 $waiting
+        sleep 0.05
     done
 }
 
@@ -171,6 +172,7 @@ assert_stream_order() {
     waiting=$!
     until p2ptrace show 2>&1 | grep -q MPI_Recv; do
         kill -0 $waiting
+        sleep 0.05
     done
     running=$(report "$severity")
     stop_waiting

@@ -7,7 +7,6 @@ load ../programs/memory/checks
 
 setup() {
     common_setup
-    export TMPDIR=$PWD
 }
 
 # trace_memory SCENARIO [RUNTIME]: it may fail, but not because it is missing or a call that must work did not.

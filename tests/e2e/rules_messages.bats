@@ -8,7 +8,7 @@ SOURCES=$(cd "$BATS_TEST_DIRNAME/../programs/messages" && pwd -P)
 
 setup() {
     common_setup
-    export P2PTRACE_QUIET=1 TMPDIR=$BATS_TEST_TMPDIR
+    export P2PTRACE_QUIET=1
 }
 
 teardown() {
@@ -62,6 +62,7 @@ await_open() {
     while [ "${#stuck_pids[@]}" -lt "$1" ]; do
         kill -0 "$launcher"
         mapfile -t stuck_pids < <(sql "SELECT pid FROM calls WHERE end_ns IS NULL AND name IN (${names%,})")
+        sleep 0.05
     done
 }
 

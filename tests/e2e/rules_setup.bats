@@ -10,7 +10,6 @@ ROUTES=(shared:auto static:auto static:off)
 
 setup() {
     common_setup
-    export TMPDIR=$PWD
 }
 
 # alone NAME [ROUTE]: traces a scenario of one process.
@@ -411,12 +410,16 @@ tasks() {
     assert_findings note wrong-library-loaded
 }
 
-@test "wrong library: quiet for an older driver and a compat one; no driver is not this rule's" {
-    mkdir compat bare
+@test "wrong library: quiet for an older driver and a compat one" {
+    mkdir compat
     cp "$BUILD/sim/libcuda.so.1" compat
     P2PSIM_DRIVER_VERSION=12040 LD_LIBRARY_PATH=$PWD/compat:$LD_LIBRARY_PATH quiet just_work
     assert_contains "$(sql "SELECT value FROM property WHERE name = 'cuda.library'")" compat/libcuda.so.1
-    ldconfig -p | grep -q libcuda.so.1 && return
+}
+
+@test "wrong library: no driver at all is not this rule's" {
+    [[ $(/sbin/ldconfig -p) != *libcuda.so.1* ]] || skip "this machine has a driver, which the loader would find"
+    mkdir bare
     cp "$BUILD/sim/libcudart.so.13" bare
     LD_LIBRARY_PATH=$PWD/bare run traced "$BUILD/tests/peer-enable-shared"
     assert_findings error failed-call

@@ -10,7 +10,7 @@ SOURCES=$(cd "$BATS_TEST_DIRNAME/../programs/messages" && pwd -P)
 
 setup() {
     common_setup
-    export P2PTRACE_QUIET=1 TMPDIR=$BATS_TEST_TMPDIR
+    export P2PTRACE_QUIET=1
 }
 
 # summary FILTER [TRACE]: a part of the JSON, on one line.

@@ -259,5 +259,5 @@ report_has() {
 
 # Each finding that is more than a note, as its severity, rule and ranks.
 alarms() {
-    p2ptrace check --json "$@" | jq -r '.findings[] | select(.severity != "note") | [.severity, .rule] + .ranks | join(" ")'
+    report '.findings[] | select(.severity != "note") | [.severity, .rule] + .ranks | join(" ")' "$@"
 }

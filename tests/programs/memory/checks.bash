@@ -8,14 +8,14 @@ assert_memory_findings() {
     for finding in "$@"; do
         expected+=("${finding%:*}:$(place_with "${finding##*:}")")
     done
-    p2ptrace check --json >report.json || true
+    p2ptrace check --json >report.json || [ $? -eq 1 ]
     assert_equal "$(jq -r '.findings[] | "\(.severity):\(.rule):\(.file | split("/") | last):\(.line)"' report.json | sort)" \
         "$(printf '%s\n' "${expected[@]}" | sort)"
 }
 
 # place_with MARK: the file and the line whose comment is that mark.
 place_with() {
-    (cd "$PROGRAMS" && grep -nF -- "/* $1 */" *.[ch] | cut -d: -f1,2)
+    (cd "$PROGRAMS" && grep -nF -- "/* $1 */" *.[ch] | cut -d: -f1,2 | grep .) || no_answer NO-SUCH-MARK
 }
 
 # finding_at MARK: from the last assert_memory_findings, its message, evidence with places, and advice.

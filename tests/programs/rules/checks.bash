@@ -14,11 +14,6 @@ mpi_scenario() {
     traced on_mpi "$1" "$2" "$BUILD/tests/rules-$1" "$3"
 }
 
-# report FILTER [TRACE]: a part of check's JSON.
-report() {
-    p2ptrace check --json "${@:2}" | jq -r "$1"
-}
-
 # assert_findings [SEVERITY RULE]...: these findings, no others, and the exit code that goes with them.
 assert_findings() {
     assert_equal "$(report '[.findings[] | .severity, .rule] | join(" ")')" "$*"
