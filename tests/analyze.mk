@@ -21,7 +21,7 @@ RULES_SCENARIO := tests/programs/rules/scenario.c tests/programs/rules/scenario.
 $(PEER_ENABLE_PROGRAMS): $(BUILD)/tests/peer-enable-%: tests/cases/peer_enable.c $(SIM_LIBRARIES)
 	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -pthread
 
-$(RULES_VENDOR_LIBRARY): tests/programs/rules/library.c tests/programs/rules/scenario.h $(SIM_LIBRARIES)
+$(RULES_VENDOR_LIBRARY): tests/programs/rules/library.c tests/programs/rules/library.h $(SIM_LIBRARIES)
 	$(RULES_COMPILE) -shared -fPIC -Wl,-soname,$(@F) -lcuda
 
 $(RULES_PROGRAMS): $(BUILD)/tests/rules-%: tests/programs/rules/peers.c tests/programs/rules/failures.c \

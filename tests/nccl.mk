@@ -2,7 +2,7 @@
 
 NCCL_PROGRAMS := $(addprefix $(BUILD)/tests/,nccl-allreduce nccl-scenarios nccl-lookup)
 NCCL_COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -O0 -g -Itests/sim/include $(LDFLAGS) $(filter %.c,$^) -o $@
-NCCL_SCENARIOS := $(addprefix tests/programs/nccl/,scenarios.c rig.c rig.h)
+NCCL_SCENARIOS := $(addprefix tests/programs/nccl/,scenarios.c rig.c rig.h) $(RULES_SCENARIO)
 NCCL_LIBS := -L$(SIM_DIR) -lnccl -lcudart
 TEST_PROGRAMS += $(NCCL_PROGRAMS) $(BUILD)/tests/nccl-scenarios.so
 

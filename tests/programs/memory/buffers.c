@@ -74,7 +74,7 @@ static void addresses_reused(void)
 {
     char *first = on_gpu(BYTES);
     MUST(cudaFree(first));
-    must(on_gpu(2 * BYTES) == first, "the address came back");
+    REQUIRE(on_gpu(2 * BYTES) == first);
     MUST(cudaMemset(first, 0, 2 * BYTES));
 
     for (int i = 0; i < 2; i++) {
@@ -97,7 +97,7 @@ char *freed_and_now_on_host(void)
     MUST(cudaMallocManaged(&managed, BYTES, cudaMemAttachGlobal));
     MUST(cudaFree(managed));
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
-    must(mmap(managed, BYTES, PROT_READ | PROT_WRITE, flags, -1, 0) == managed, "the host took the address");
+    REQUIRE(mmap(managed, BYTES, PROT_READ | PROT_WRITE, flags, -1, 0) == managed);
     return managed;
 }
 

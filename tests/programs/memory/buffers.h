@@ -10,17 +10,6 @@
 
 #define BYTES ((size_t)1024)
 
-/* So that a look-alike cannot be quiet merely because it did not work. */
-#define MUST(call) must((call) == 0, #call)
-
-static inline void must(int worked, const char *text)
-{
-    if (!worked) {
-        fprintf(stderr, "failed: %s\n", text);
-        exit(9);
-    }
-}
-
 static inline char *on_gpu(size_t bytes)
 {
     void *memory = NULL;

@@ -180,7 +180,7 @@ SCENARIO(change_within_gap)
     char *small = on_gpu(BYTES);
     leave_error_within_gap();
     MUST(cudaFree(small));
-    must(on_gpu(4 * BYTES) == small, "the address came back");
+    REQUIRE(on_gpu(4 * BYTES) == small);
     on_gpu(8 * BYTES);
     char *freed = on_gpu(BYTES);
     MUST(cudaFree(freed));

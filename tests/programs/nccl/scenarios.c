@@ -1,16 +1,16 @@
 /* Usage: nccl-scenarios NAME. Each checks the results of its own calls. */
 #include "rig.h"
 
-#include <stdio.h>
-#include <string.h>
+#include "../rules/scenario.h"
 
 static ncclResult_t sum(int r, ncclComm_t comm)
 {
     return ncclAllReduce(in[r], out[r], 1, ncclInt32, ncclSum, comm, streams[r]);
 }
 
-static void collectives(void)
+SCENARIO(collectives)
 {
+    set_up();
     ON_ALL(ncclAllReduce(in[r], out[r], 4, ncclInt32, ncclAvg, comms[r], streams[r]));
     print_outputs("AllReduce");
     ON_ALL(ncclReduce(in[r], r ? out[r] : NULL, 4, ncclInt32, ncclProd, 1, comms[r], streams[r]));
@@ -29,10 +29,12 @@ static void collectives(void)
     print_outputs("Gather");
     ON_ALL(ncclScatter(in[r], out[r], 2, ncclFloat32, 0, comms[r], streams[r]));
     print_outputs("Scatter");
+    return 0;
 }
 
-static void resources(void)
+SCENARIO(resources)
 {
+    set_up();
     ncclRedOp_t ops[RANKS];
     int factors[RANKS] = {2, 3};
     ON_ALL(ncclRedOpCreatePreMulSum(&ops[r], &factors[r], ncclInt32, ncclScalarHostImmediate, comms[r]));
@@ -45,10 +47,12 @@ static void resources(void)
     OK(ncclCommRegister(comms[1], memory, 512, &handle));
     OK(ncclCommDeregister(comms[1], handle));
     OK(ncclMemFree(memory));
+    return 0;
 }
 
-static void children(void)
+SCENARIO(children)
 {
+    set_up();
     ncclComm_t reversed[RANKS];
     ncclComm_t alone[RANKS];
     ncclComm_t survivor;
@@ -60,6 +64,7 @@ static void children(void)
     ON_ALL(ncclCommSplit(comms[r], r ? NCCL_SPLIT_NOCOLOR : 7, 0, &alone[r], NULL));
     OK(sum(0, alone[0]));
     print_outputs("alone");
+    return 0;
 }
 
 static void wait_until_ready(ncclComm_t comm)
@@ -71,8 +76,9 @@ static void wait_until_ready(ncclComm_t comm)
     OK(state);
 }
 
-static void non_blocking(void)
+SCENARIO(non_blocking)
 {
+    set_up();
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
     ncclUniqueId id;
@@ -96,11 +102,13 @@ static void non_blocking(void)
         EXPECT(sum(r, child[r]), ncclInProgress);
     }
     print_outputs("sum");
+    return 0;
 }
 
 /* Rank 0's stream stays busy, with the copy behind the collective held back, until rank 1 joins. */
-static void late_peer(void)
+SCENARIO(late_peer)
 {
+    set_up();
     OK(sum(0, comms[0]));
     OK(cudaMemcpyAsync(&out[0][1], out[0], sizeof(int), cudaMemcpyDefault, streams[0]));
     for (int i = 0; i < 1000; i++) {
@@ -113,10 +121,12 @@ static void late_peer(void)
     OK(sum(0, comms[0]));
     OK(ncclCommAbort(comms[0]));
     OK(cudaStreamSynchronize(streams[0]));
+    return 0;
 }
 
-static void bad_arguments(void)
+SCENARIO(bad_arguments)
 {
+    set_up();
     long not_a_comm[64] = {0};
     ncclUniqueId id = {{0}};
     ncclComm_t unmade;
@@ -136,6 +146,7 @@ static void bad_arguments(void)
     EXPECT(ncclGroupEnd(), ncclInvalidArgument);
     ON_ALL(sum(r, comms[r]));
     print_outputs("sum");
+    return 0;
 }
 
 static void make_many_calls(void)
@@ -146,8 +157,9 @@ static void make_many_calls(void)
 }
 
 /* Its NCCL calls are in the middle, which a full journal drops. */
-static void long_run(void)
+SCENARIO(long_run)
 {
+    set_up();
     make_many_calls();
     ON_ALL(ncclCommDestroy(comms[r]));
     OK(ncclCommInitAll(comms, RANKS, NULL));
@@ -156,24 +168,5 @@ static void long_run(void)
     }
     print_outputs("sum");
     make_many_calls();
-}
-
-int main(int argc, char **argv)
-{
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } scenarios[] = {{"collectives", collectives}, {"resources", resources},
-                     {"children", children},       {"non_blocking", non_blocking},
-                     {"late_peer", late_peer},     {"bad_arguments", bad_arguments},
-                     {"long_run", long_run}};
-    for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
-        if (strcmp(argv[1], scenarios[i].name) == 0) {
-            set_up();
-            scenarios[i].run();
-            return 0;
-        }
-    }
-    fprintf(stderr, "no such scenario\n");
-    return 2;
+    return 0;
 }

@@ -1,5 +1,5 @@
 /* Stands in for a vendor's library that calls the driver by itself. */
-#include "scenario.h"
+#include "library.h"
 
 #include <cuda.h>
 

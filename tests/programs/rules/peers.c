@@ -1,4 +1,5 @@
 /* Enables that fail, and ones that only look as if they did. */
+#include "library.h"
 #include "scenario.h"
 
 #include <cuda.h>

@@ -2,6 +2,9 @@
 #ifndef P2PTRACE_TESTS_RULES_SCENARIO_H
 #define P2PTRACE_TESTS_RULES_SCENARIO_H
 
+#include <stdio.h>
+#include <stdlib.h>
+
 struct scenario {
     const char *name;
     int (*run)(void); /* returns the exit code */
@@ -19,9 +22,17 @@ void scenario_register(struct scenario *scenario);
     }                                                                                                        \
     static int id(void)
 
-/* From library.c, which is built under a vendor's name. */
-void library_probe(void);
-int library_allocate_too_much(void);
-void library_enable_peer(int peer);
+/* Ends the program unless the call returns 0, so that a look-alike cannot be quiet because it did not work.
+ */
+#define MUST(call) must((int)(call), #call)
+#define REQUIRE(condition) must(!(condition), "!(" #condition ")")
+
+static inline void must(int result, const char *call)
+{
+    if (result != 0) {
+        fprintf(stderr, "%s gave %d\n", call, result);
+        exit(EXIT_FAILURE);
+    }
+}
 
 #endif

@@ -1,16 +1,6 @@
 #include "steps.h"
 
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-void must(int result, const char *call)
-{
-    if (result != 0) {
-        fprintf(stderr, "%s gave %d\n", call, result);
-        exit(EXIT_FAILURE);
-    }
-}
 
 int work(void)
 {

@@ -1,5 +1,4 @@
-/* What the set-up scenarios share. A step that goes wrong ends the program, so a quiet test shows that it
- * ran. */
+/* What the set-up scenarios share. */
 #ifndef P2PTRACE_TESTS_SETUP_STEPS_H
 #define P2PTRACE_TESTS_SETUP_STEPS_H
 
@@ -7,13 +6,9 @@
 
 #include <cuda_runtime.h>
 
-#define MUST(call) must((int)(call), #call)
-
 enum {
     BYTES = 256
 };
-
-void must(int result, const char *call);
 
 /* Allocates, fills and frees on the current device. */
 int work(void);
