@@ -16,6 +16,7 @@ RULES_COMPILE = mkdir -p $(@D) && $(RULES_CC) $(LANGUAGE) $(WARNINGS) $(WERROR) 
 RULES_CC = $(CC)
 RULES_RUNTIME_shared := -lcudart
 RULES_RUNTIME_static := -lcudart_static -ldl
+MPI_BINDING := tests/programs/mpi/binding.inc
 RULES_SCENARIO := tests/programs/rules/scenario.c tests/programs/rules/scenario.h
 
 $(PEER_ENABLE_PROGRAMS): $(BUILD)/tests/peer-enable-%: tests/cases/peer_enable.c $(SIM_LIBRARIES)

@@ -9,11 +9,11 @@ TEST_PROGRAMS += $(HANG_PROGRAMS)
 $(HANG_DIR)/%/c: $(wildcard $(HANG_SOURCES)/*.[ch]) $(RULES_SCENARIO) $(SIM_LIBRARIES)
 	$(MPI_COMPILE) -O1 -Itests/sim/include -L$(SIM_DIR) -lnccl -lcudart -pthread
 
-$(HANG_DIR)/%/header: $(HANG_SOURCES)/hangs.F90
+$(HANG_DIR)/%/header: $(HANG_SOURCES)/hangs.F90 $(MPI_BINDING)
 	$(MPI_FORTRAN) -DBINDING_header
 
-$(HANG_DIR)/%/module: $(HANG_SOURCES)/hangs.F90
+$(HANG_DIR)/%/module: $(HANG_SOURCES)/hangs.F90 $(MPI_BINDING)
 	$(MPI_FORTRAN) -DBINDING_module
 
-$(HANG_DIR)/%/f08: $(HANG_SOURCES)/hangs.F90
+$(HANG_DIR)/%/f08: $(HANG_SOURCES)/hangs.F90 $(MPI_BINDING)
 	$(MPI_FORTRAN) -DBINDING_f08

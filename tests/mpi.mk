@@ -25,7 +25,7 @@ mpi_programs = $(foreach mpi,$(1),$(addprefix $(MPI_DIR)/$(mpi)/,$(2)))
 # GCC takes MPICH's MPI_STATUSES_IGNORE for an array of no length.
 MPI_C_FLAGS = $(LANGUAGE) $(WARNINGS) $(WERROR) -Wno-stringop-overflow -Wno-stringop-overread -O2 -g -I.
 MPI_COMPILE = mkdir -p $(@D) && $(MPICC_$*) $(MPI_C_FLAGS) $(filter %.c,$^) -o $@
-MPI_FORTRAN = mkdir -p $(@D) && $(MPIFC_$*) -O1 -g -w -ffree-line-length-none -fallow-argument-mismatch $< -o $@
+MPI_FORTRAN = mkdir -p $(@D) && $(MPIFC_$*) -O1 -g -w -ffree-line-length-none -fallow-argument-mismatch -I. $< -o $@
 
 # Not position-independent, so that it holds its own copies of Open MPI's predefined objects.
 $(MPI_DIR)/%/scenarios: $(addprefix $(MPI_SOURCES)/,scenario.c scenario.h collectives.c communicators.c datatypes.c \
@@ -65,19 +65,19 @@ $(MPI_DIR)/%/weak-parent.so: $(MPI_DIR)/libweak.so
 $(MPI_DIR)/%/mpi.i:
 	mkdir -p $(@D) && echo '#include <mpi.h>' | $(MPICC_$*) -E -dD -P -xc - -o $@
 
-$(MPI_DIR)/%/bindings-header: $(MPI_SOURCES)/bindings.F90
+$(MPI_DIR)/%/bindings-header: $(MPI_SOURCES)/bindings.F90 $(MPI_BINDING)
 	$(MPI_FORTRAN) -DBINDING_header
 
-$(MPI_DIR)/%/bindings-module: $(MPI_SOURCES)/bindings.F90
+$(MPI_DIR)/%/bindings-module: $(MPI_SOURCES)/bindings.F90 $(MPI_BINDING)
 	$(MPI_FORTRAN) -DBINDING_module
 
-$(MPI_DIR)/%/bindings-f08: $(MPI_SOURCES)/bindings.F90
+$(MPI_DIR)/%/bindings-f08: $(MPI_SOURCES)/bindings.F90 $(MPI_BINDING)
 	$(MPI_FORTRAN) -DBINDING_f08
 
 $(MPI_DIR)/profiling.F90: $(MPI_SOURCES)/bindings.F90
 	mkdir -p $(@D) && sed 's/call MPI_/call PMPI_/' $< >$@
 
-$(MPI_DIR)/%/bindings-profiling: $(MPI_DIR)/profiling.F90
+$(MPI_DIR)/%/bindings-profiling: $(MPI_DIR)/profiling.F90 $(MPI_BINDING)
 	$(MPI_FORTRAN) -DBINDING_header
 
 $(MPI_DIR)/%/device-reduce: tests/gpu/mpi_device_reduce.c $(SIM_LIBRARIES)

@@ -1,20 +1,6 @@
 ! Jobs that hang, in any of the three Fortran bindings. The marks are those of job.h.
-#ifdef BINDING_f08
-#define HANDLE(kind) type(kind)
-#else
-#define HANDLE(kind) integer
-#endif
-
 program hangs
-#if defined(BINDING_f08)
-    use mpi_f08
-#elif defined(BINDING_module)
-    use mpi
-#endif
-    implicit none
-#ifdef BINDING_header
-    include 'mpif.h'
-#endif
+#include "tests/programs/mpi/binding.inc"
     HANDLE(MPI_Comm) :: half
     HANDLE(MPI_Request) :: requests(2)
     integer :: rank, error, data(4) = 0

@@ -1,21 +1,7 @@
 ! One program for the three Fortran bindings, on two ranks. Each line that calls MPI runs once, in order, and
 ! its comment holds what check_trace.py is to expect. The bindings make calls of their own for many of them.
-#ifdef BINDING_f08
-#define HANDLE(kind) type(kind)
-#else
-#define HANDLE(kind) integer
-#endif
-
 program bindings
-#if defined(BINDING_f08)
-    use mpi_f08
-#elif defined(BINDING_module)
-    use mpi
-#endif
-    implicit none
-#ifdef BINDING_header
-    include 'mpif.h'
-#endif
+#include "tests/programs/mpi/binding.inc"
     HANDLE(MPI_Comm) :: swapped, line
     HANDLE(MPI_Datatype) :: pair, types(2)
     HANDLE(MPI_Request) :: requests(2)
