@@ -1,4 +1,4 @@
-# Cases C and E, and the programs of tests/e2e/rules_setup.bats.
+# Cases C and E, and the programs of tests/e2e/rules_placement.bats and rules_setup.bats.
 
 RANK_TO_GPU_PROGRAMS := $(BUILD)/tests/rank-to-gpu-shared $(BUILD)/tests/rank-to-gpu-static
 SHARED_ARRAY_PROGRAMS := $(BUILD)/tests/shared-array-shared $(BUILD)/tests/shared-array-static
