@@ -3,10 +3,10 @@
 UNIT_TESTS :=
 TEST_PROGRAMS := sim-tests
 
-include $(filter-out tests/tests.mk,$(sort $(wildcard tests/*.mk)))
-include tests/bench/bench.mk
+include tests/programs/programs.mk
+include $(sort $(wildcard tests/programs/*/*.mk))
+include $(sort $(wildcard $(patsubst %,tests/%/*.mk,bench cases damage fuzz threads tools unit)))
 include tests/gpu/gpu.mk
-include tests/tools/lint.mk
 
 # A second make, because the first has looked for libraries before they were installed.
 REMAKE = $(MAKE) --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -4,12 +4,8 @@ MESSAGES_SOURCES := tests/programs/messages
 MESSAGES_MPI_PROGRAMS := $(BUILD)/tests/messages-openmpi $(BUILD)/tests/messages-mpich
 MESSAGES_FORTRAN_PROGRAMS := $(BUILD)/tests/messages-fortran-openmpi $(BUILD)/tests/messages-fortran-mpich
 MESSAGES_GPU_PROGRAMS := $(BUILD)/tests/messages-shared $(BUILD)/tests/messages-static
-MESSAGES_PROGRAMS := $(MESSAGES_MPI_PROGRAMS) $(MESSAGES_FORTRAN_PROGRAMS) $(MESSAGES_GPU_PROGRAMS) \
+TEST_PROGRAMS += $(MESSAGES_MPI_PROGRAMS) $(MESSAGES_FORTRAN_PROGRAMS) $(MESSAGES_GPU_PROGRAMS) \
 	$(BUILD)/tests/messages-nccl
-TEST_PROGRAMS += $(MESSAGES_PROGRAMS)
-
-.PHONY: messages-programs
-messages-programs: all $(MESSAGES_PROGRAMS)
 
 # One MPI for each way of linking the runtime.
 MESSAGES_RUNTIME_openmpi = $(RULES_RUNTIME_shared)
@@ -21,7 +17,7 @@ $(MESSAGES_MPI_PROGRAMS): $(BUILD)/tests/messages-%: $(addprefix $(MESSAGES_SOUR
 	$(RULES_COMPILE) -O0 -lnccl $(MESSAGES_RUNTIME_$*) -pthread
 
 $(MESSAGES_FORTRAN_PROGRAMS): $(BUILD)/tests/messages-fortran-%: $(MESSAGES_SOURCES)/mistakes.f90
-	mkdir -p $(@D) && mpifort.$* -g -w -fallow-argument-mismatch $< -o $@
+	$(MPI_FORTRAN) -O0
 
 $(MESSAGES_GPU_PROGRAMS): $(BUILD)/tests/messages-%: $(MESSAGES_SOURCES)/traffic.c $(RULES_SCENARIO) $(SIM_LIBRARIES)
 	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -pthread

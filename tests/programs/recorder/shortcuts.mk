@@ -6,14 +6,14 @@ $(SHORTCUTS)/%/poll_tool.so: $(addprefix tests/programs/recorder/poll_tool,.c .h
 	$(MPI_COMPILE) -shared -fPIC
 
 $(SHORTCUTS)/%/polls: tests/programs/recorder/shortcuts.c $(SHORTCUTS)/%/poll_tool.so $(SIM_LIBRARIES)
-	$(MPI_COMPILE) -I. -Itests/sim/include $(abspath $(@D)/poll_tool.so) -L$(SIM_DIR) -lcuda -pthread
+	$(MPI_COMPILE) $(abspath $(@D)/poll_tool.so) -lcuda -pthread
 
 $(SHORTCUTS)/%/fortran-polls: tests/programs/recorder/shortcuts.f90
 	$(MPI_FORTRAN)
 
 # Its addresses are the same in every run.
 $(SHORTCUTS)/%/both-ways: tests/programs/recorder/both_ways.c $(SIM_LIBRARIES)
-	$(MPI_COMPILE) -O2 -no-pie -Itests/sim/include -L$(SIM_DIR) -lcudart
+	$(MPI_COMPILE) -O2 -no-pie -lcudart
 
 TEST_PROGRAMS += $(foreach mpi,openmpi mpich,$(addprefix $(SHORTCUTS)/$(mpi)/,polls fortran-polls)) \
 	$(SHORTCUTS)/mpich/both-ways

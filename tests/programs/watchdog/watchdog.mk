@@ -2,7 +2,6 @@
 
 WATCHDOG := $(BUILD)/tests/watchdog
 WATCHDOG_SOURCES := tests/programs/watchdog
-WATCHDOG_FLAGS = $(LANGUAGE) $(WARNINGS) $(WERROR) -g -I. -Itests/sim/include
 WATCHDOG_PROGRAMS := $(addprefix $(WATCHDOG)-,O0 O2 frame-pointers address thread)
 
 $(WATCHDOG)-O0: private WATCHDOG_STYLE := -O0
@@ -13,19 +12,19 @@ $(WATCHDOG)-thread: private WATCHDOG_STYLE := -O1 -fsanitize=thread
 
 $(WATCHDOG_PROGRAMS): $(addprefix $(WATCHDOG_SOURCES)/,stalls.c guest.c hazards.c endings.c rig.c rig.h) \
 		$(addprefix tests/programs/recorder/,main.c scenarios.h) $(SIM_LIBRARIES)
-	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) $(WATCHDOG_STYLE) $(filter tests/%.c,$^) -o $@ -L$(SIM_DIR) -lcudart -ldl -pthread
+	$(RULES_COMPILE) $(WATCHDOG_STYLE) -lcudart -ldl -pthread
 
 $(WATCHDOG)-plugin.so $(WATCHDOG)-preempted.so: $(WATCHDOG)-%.so: $(WATCHDOG_SOURCES)/%.c
-	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) -O2 -shared -fPIC $< -o $@
+	$(RULES_COMPILE) -O2 -shared -fPIC
 
 $(WATCHDOG)-early.so: $(WATCHDOG_SOURCES)/early.c $(SIM_LIBRARIES)
-	mkdir -p $(@D) && $(CC) $(WATCHDOG_FLAGS) -shared -fPIC $< -o $@ -L$(SIM_DIR) -lcudart
+	$(RULES_COMPILE) -O0 -shared -fPIC -lcudart
 
 $(WATCHDOG)-ranks-%: $(WATCHDOG_SOURCES)/ranks.c
-	mkdir -p $(@D) && mpicc.$* $(WATCHDOG_FLAGS) -O2 $< -o $@
+	$(MPI_COMPILE)
 
 $(WATCHDOG)-fortran-%: $(WATCHDOG_SOURCES)/crash.f90
-	mkdir -p $(@D) && mpifort.$* -g -O0 $< -o $@
+	$(MPI_FORTRAN) -O0
 
 TEST_PROGRAMS += $(WATCHDOG_PROGRAMS) $(WATCHDOG)-plugin.so $(WATCHDOG)-early.so $(WATCHDOG)-preempted.so \
 	$(foreach mpi,openmpi mpich,$(WATCHDOG)-ranks-$(mpi) $(WATCHDOG)-fortran-$(mpi))

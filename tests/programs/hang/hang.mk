@@ -7,7 +7,7 @@ TEST_PROGRAMS += $(HANG_PROGRAMS)
 
 # At -O2, calls that end two branches would be merged into one line.
 $(HANG_DIR)/%/c: $(wildcard $(HANG_SOURCES)/*.[ch]) $(RULES_SCENARIO) $(SIM_LIBRARIES)
-	$(MPI_COMPILE) -O1 -Itests/sim/include -L$(SIM_DIR) -lnccl -lcudart -pthread
+	$(MPI_COMPILE) -O1 -lnccl -lcudart -pthread
 
 $(HANG_DIR)/%/header: $(HANG_SOURCES)/hangs.F90 $(MPI_BINDING)
 	$(MPI_FORTRAN) -DBINDING_header

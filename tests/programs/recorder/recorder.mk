@@ -2,8 +2,6 @@
 
 RECORDER := $(BUILD)/tests/recorder
 RECORDER_SOURCES := $(addprefix tests/programs/recorder/,main.c calls.c guest.c journal.c stacks.c)
-RECORDER_COMPILE = mkdir -p $(@D) && $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -O2 -g -Itests/sim/include \
-	$(filter %.c,$^) -o $@ -L$(SIM_DIR) $(RECORDER_FLAGS) -ldl -pthread
 RECORDER_PROGRAMS := $(addprefix $(RECORDER)-,shared static per-thread unoptimised sanitized)
 RECORDER_HELPERS := $(addprefix $(RECORDER)-,no-cuda other-tool.so plugin-12.so plugin-13.so reloaded-a.so reloaded-b.so) \
 	$(BUILD)/tests/libucm-stand-in.so
@@ -28,20 +26,9 @@ $(RECORDER)-reloaded-a.so: private RECORDER_FLAGS := -shared -fPIC -lcuda
 $(RECORDER)-reloaded-b.so: private RECORDER_FLAGS := -shared -fPIC -DFRAME_INTS=400 -lcuda
 
 $(RECORDER_PROGRAMS) $(RECORDER_HELPERS): tests/programs/recorder/scenarios.h $(SIM_LIBRARIES)
-	$(RECORDER_COMPILE)
+	$(RULES_COMPILE) -O2 $(RECORDER_FLAGS) -ldl -pthread
 
 $(RECORDER)-repeats: tests/programs/recorder/repeats.c $(SIM_LIBRARIES)
-	mkdir -p $(@D) && mpicc.mpich $(LANGUAGE) $(WARNINGS) $(WERROR) -g -Itests/sim/include $< -o $@ -L$(SIM_DIR) -lcudart
-
-RECORDER_UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/interpose_*.c))
-
-# An archive, so that a unit test takes only the parts that it needs.
-$(BUILD)/obj/interpose.a: $(LIBRARY_OBJECTS)
-	rm -f $@ && $(AR) qcs $@ $^
-
-$(RECORDER_UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/interpose.a
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,-T,interpose/base/process_local.ld -lcmocka -ldl -pthread -o $@
+	$(call compile_program_with,mpicc.mpich) -O0 -lcudart
 
 TEST_PROGRAMS += $(RECORDER_PROGRAMS) $(RECORDER_HELPERS) $(RECORDER)-repeats
-UNIT_TESTS += $(RECORDER_UNIT_TESTS)

@@ -1,0 +1,7 @@
+# The machine's facts, doctor and the peer rules.
+
+MACHINE_PROGRAMS := $(BUILD)/tests/machine-shared $(BUILD)/tests/machine-static
+TEST_PROGRAMS += $(MACHINE_PROGRAMS)
+
+$(MACHINE_PROGRAMS): $(BUILD)/tests/machine-%: $(wildcard tests/programs/machine/*.c) $(RULES_SCENARIO) $(SIM_LIBRARIES)
+	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -lcuda -pthread
