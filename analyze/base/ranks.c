@@ -129,3 +129,12 @@ char *ranks_describe(const struct ranks *ranks)
     }
     return g_string_free(text, FALSE);
 }
+
+int64_t ranks_count(const struct ranks *ranks)
+{
+    int64_t count = 0;
+    for (guint i = 0; i < ranks_range_count(ranks); i++) {
+        count += (int64_t)ranks_range(ranks, i).last - ranks_range(ranks, i).first + 1;
+    }
+    return count;
+}

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 struct rank_range {
     int first;
@@ -20,6 +21,7 @@ void ranks_add(struct ranks *ranks, int rank);
 void ranks_add_all(struct ranks *ranks, const struct ranks *others);
 void ranks_clear(struct ranks *ranks);
 
+int64_t ranks_count(const struct ranks *ranks);
 guint ranks_range_count(const struct ranks *ranks);
 struct rank_range ranks_range(const struct ranks *ranks, guint index);
 bool ranks_contain(const struct ranks *ranks, int rank);

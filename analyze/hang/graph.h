@@ -32,6 +32,7 @@ struct node {
     struct party *party;       /* whose it is; null for an operation that ranks share */
     struct activity *activity; /* if it stands for a thread */
     bool is_host;              /* it stands for the party making further calls */
+    bool is_choice;            /* the program asked for any, as by a wildcard; other NODE_ANYs are doubts */
     enum proof proof;
     const char *reason; /* of END_UNKNOWN; interned */
     GPtrArray *targets;

@@ -54,6 +54,35 @@ static bool is_not_host(const struct node *node, const void *data __attribute__(
     return !node->is_host;
 }
 
+static bool forks(const struct node *node)
+{
+    return !node->is_host && node->targets->len > 1;
+}
+
+static bool leads_to_fork(const struct node *node)
+{
+    /* Past the wait, its alternatives and one of them. Queued GPU work, further on, can go round for ever. */
+    const int steps_to_wildcard = 3;
+    for (int step = 0; step < steps_to_wildcard && !node->is_host && node->targets->len == 1; step++) {
+        node = node->targets->pdata[0];
+    }
+    return forks(node);
+}
+
+/* Each thread comes to a fork, and every fork on the way is a choice. */
+static bool has_only_choices(const struct group *group, const GPtrArray *reached)
+{
+    bool choices = true;
+    for (guint i = 0; i < group->nodes->len; i++) {
+        choices &= leads_to_fork(group->nodes->pdata[i]);
+    }
+    for (guint i = 0; i < reached->len; i++) {
+        const struct node *node = reached->pdata[i];
+        choices &= !forks(node) || node->is_choice;
+    }
+    return choices;
+}
+
 static void find_awaited(struct hang *hang, struct group *group)
 {
     g_autoptr(GPtrArray) reached = graph_walk(&hang->graph, group->nodes, is_not_host, NULL);
@@ -64,6 +93,7 @@ static void find_awaited(struct hang *hang, struct group *group)
             ranks_add(&group->waits_for, node->party->process.rank);
         }
     }
+    group->waits_for_any = ranks_count(&group->waits_for) > 1 && has_only_choices(group, reached);
 }
 
 static int compare_groups(const void *left, const void *right)

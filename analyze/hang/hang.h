@@ -22,7 +22,8 @@ struct group {
     struct ranks ranks;
     int size;
     struct ranks waits_for;
-    int64_t lasted_ns; /* the shortest */
+    bool waits_for_any; /* there are several, and one of them would do */
+    int64_t lasted_ns;  /* the shortest */
     GPtrArray *nodes;
 };
 

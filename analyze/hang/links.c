@@ -92,6 +92,7 @@ static void link_wait(const struct resolver *resolver, struct activity *activity
         graph_link(activity->node, activity->gpu_wait);
     }
     struct node *any = graph_add(graph, NODE_ANY, NULL);
+    any->is_choice = true;
     graph_link(activity->node, any);
     for (guint next = 0; next < activity->needs->len;) {
         next = link_alternative(resolver, activity, any, next);

@@ -118,6 +118,7 @@ static struct node *any_sender(const struct resolver *resolver, const struct nee
         active += !party || !party->finalizing;
     }
     answer->node = add_node(resolver, NODE_ANY);
+    answer->node->is_choice = true;
     for (guint i = 0; i < ranks->len; i++) {
         const struct party *party = hang_party(resolver->hang, NULL, g_array_index(ranks, int, i));
         if (!party || !party->finalizing || active <= (need->remote_members ? 0U : 1U)) {

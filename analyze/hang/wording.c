@@ -58,7 +58,8 @@ char *group_describe(const struct group *group)
     g_autofree char *time = duration_describe(group->lasted_ns);
     g_autofree char *state = describe_state(group->first, time);
     g_autofree char *awaited = ranks_describe(&group->waits_for);
-    return g_strconcat(state, ranks_range_count(&group->waits_for) ? ", waiting for " : NULL, awaited, NULL);
+    return g_strconcat(state, ranks_range_count(&group->waits_for) ? ", waiting for " : NULL,
+                       group->waits_for_any ? "any of " : "", awaited, NULL);
 }
 
 const char *sighting_library(const struct sighting *sighting)

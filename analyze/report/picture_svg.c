@@ -14,6 +14,12 @@ enum {
     ROOM_FOR_TAG = 7,
 };
 
+static bool waits_for_any(const struct picture *picture, const struct box *box)
+{
+    return box->kind == BOX_THREADS &&
+           ((const struct group *)picture->hang->groups->pdata[box->group])->waits_for_any;
+}
+
 static void print_arrows(struct page *page, const struct picture *picture, int from)
 {
     struct html *html = &page->html;
@@ -22,23 +28,14 @@ static void print_arrows(struct page *page, const struct picture *picture, int f
         const char *kind = box->deadlock & box_bit(to) ? "cycle" : "wait";
         if (box->targets & box_bit(to)) {
             html_print(html,
-                       "<path class=\"arrow %s\" data-from=\"%d\" data-to=\"%d\" "
+                       "<path class=\"arrow %s%s\" data-from=\"%d\" data-to=\"%d\" "
                        "marker-end=\"url(#%shead-%s)\" d=\"",
-                       kind, from, to, page->prefix, kind);
+                       kind, waits_for_any(picture, box) ? " any" : "", from, to, page->prefix, kind);
             struct curve curve = arrow_between(picture, from, to);
             html_print(html, "M%d %d Q%d %d %d %d\"/>\n", (int)curve.from.x, (int)curve.from.y,
                        (int)curve.control.x, (int)curve.control.y, (int)curve.to.x, (int)curve.to.y);
         }
     }
-}
-
-static int64_t count_ranks(const struct ranks *ranks)
-{
-    int64_t count = 0;
-    for (guint i = 0; i < ranks_range_count(ranks); i++) {
-        count += (int64_t)ranks_range(ranks, i).last - ranks_range(ranks, i).first + 1;
-    }
-    return count;
 }
 
 /* Three lines, to free. */
@@ -87,7 +84,7 @@ static void print_label(struct html *html, const char *class, int y, const char 
 /* Null for none. */
 static char *describe_tag(const struct box *box)
 {
-    int64_t count = box->kind == BOX_END ? 0 : count_ranks(&box->ranks);
+    int64_t count = box->kind == BOX_END ? 0 : ranks_count(&box->ranks);
     if (count > 1) {
         return g_strdup_printf("%" PRId64 " %s", count,
                                box->culprit && box->kind == BOX_THREADS ? "culprits" : "ranks");
@@ -106,7 +103,7 @@ static void print_box(struct page *page, const struct hang *hang, const struct b
     if (box->kind != BOX_END) {
         html_print(html, "<a href=\"#%sgroup-%u\">", page->prefix, box->group);
     }
-    if (box->kind != BOX_END && count_ranks(&box->ranks) > 1) {
+    if (box->kind != BOX_END && ranks_count(&box->ranks) > 1) {
         html_print(html, "<rect x=\"4\" y=\"4\" width=\"%d\" height=\"%d\" rx=\"8\"/>", BOX_WIDTH,
                    BOX_HEIGHT);
     }
@@ -135,9 +132,14 @@ static void print_frame(struct html *html, const struct box *frame)
 
 static void print_caption(struct html *html, const struct picture *picture)
 {
+    bool has_dashes = false;
+    for (int i = 0; i < picture->count; i++) {
+        has_dashes |= waits_for_any(picture, &picture->boxes[i]);
+    }
     html_print(html,
                "<figcaption>An arrow means “waits for”, and holds for at least one rank of each "
-               "box.%s%s</figcaption>",
+               "box.%s%s%s</figcaption>",
+               has_dashes ? " Where a box's arrows are dashed, any one rank would end the wait." : "",
                picture->boxes[picture->count - 1].kind == BOX_FRAME ? " A frame is all its boxes." : "",
                picture->hang->verdict == HANG_DEADLOCK ? " Bold arrows are the deadlock." : "");
 }

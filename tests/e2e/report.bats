@@ -132,6 +132,18 @@ ranks 3-8 >> rank 0; ranks 3-8 >> ranks 3-8" "[]"
     assert_contains "${lines[2]}" '["rank 4","outside any call","messages.c:'
 }
 
+@test "a wait for any is told from a wait for all" {
+    hang_in 'missing-rank: *rank 0: inside MPI_Waitany*waiting for any of ranks 1-2*' 3 \
+        "$PROGRAMS/openmpi/c" waitany_with_a_way_out
+    make_page 1
+    look "$ARROWS" 'texts(".waits figcaption")[0].includes("dashed")'
+    assert_seen "rank 0 > any rank 1; rank 0 > any rank 2; rank 1 > rank 0" true
+
+    rm -r p2ptrace-out
+    hang_in 'missing-rank: *rank 0: inside MPI_Recv*waiting for any of ranks 1-2*' 3 \
+        "$PROGRAMS/openmpi/c" wildcard_with_a_way_out
+}
+
 @test "a wait for the GPU ends at its work" {
     mkfifo gate
     P2PSIM_BLOCK=cuEventSynchronize:$PWD/gate hang_in 'gpu-stuck: *rank 1: inside*rank 0: inside*' 2 \

@@ -20,10 +20,10 @@ assert_seen() {
     assert_equal "$output" "$(printf '%s\n' "$@")"
 }
 
-# For `look`: each arrow as "from > to", or with ">>" if it is of a deadlock.
+# For `look`: each arrow as "from > to", or with ">>" if it is of a deadlock, and "any" if it is dashed.
 # shellcheck disable=SC2016,SC2034 # it is JavaScript, for the tests
 ARROWS='all(".arrow").map(a => [a.dataset.from, a.dataset.to].map(box => texts(".box .who, .frame")[box])
-    .join(a.matches(".cycle") ? " >> " : " > ")).sort().join("; ")'
+    .join((a.matches(".cycle") ? " >> " : " > ") + (a.matches(".any") ? "any " : ""))).sort().join("; ")'
 
 # The same: the boxes that overlap another, are crossed by an arrow, or are too small for their text.
 # shellcheck disable=SC2034
