@@ -25,7 +25,7 @@ static void print_callers(FILE *out, const GArray *frames, const struct frame *s
     bool past = false;
     for (guint i = 0, count = 0; frames && i < frames->len && count < CALLERS_LISTED; i++) {
         const struct frame *frame = &g_array_index(frames, struct frame, i);
-        if (past && frame->line && !module_is_vendors(frame->module)) {
+        if (past && frame->line && !module_is_vendors(frame->module) && !module_is_pythons(frame->module)) {
             g_autofree char *text = frame_describe(frame);
             g_string_append_printf(list, "%s%s", count++ ? ", from " : "", text);
         }

@@ -42,6 +42,9 @@ char *frame_describe(const struct frame *frame)
 char *place_note(const struct place *place)
 {
     const struct frame *caller = &place->caller;
+    if (place->from_script) {
+        return g_strdup("called from Python, whose lines are not recorded");
+    }
     if (caller->module_note) {
         return g_strdup_printf("%s %s, so its lines are not shown", caller->module, caller->module_note);
     }

@@ -26,6 +26,15 @@ static const char *const mpi_libraries[] = {
 /* They only pass on the calls that the program makes. */
 static const char *const fortran_bindings[] = {"libcudafor*", NULL};
 
+/* The interpreter and its own modules. Some builds have their lines, which say nothing of a script. */
+static const char *const python_files[] = {
+    "*/python", "*/python[23]", "*/python[23].[0-9]", "*/python[23].[0-9][0-9]", "*/python3.[0-9][0-9]t",
+    "*/libpython[23]*.so*", "*/lib-dynload/*", NULL,
+};
+
+/* What a script reaches the libraries through, and its author does not build. */
+static const char *const python_packages[] = {"*/site-packages/*", "*/dist-packages/*", "*/libffi.so*", NULL};
+
 static const char *const toolkit_sources[] = {
     "*/cuda_runtime.h", "*/cuda_runtime_api.h", "*/include/crt/*", "*.cudafe1.*", "*/targets/*-linux/include/*",
     "*/include/cub/*", "*/include/thrust/*", "*/include/c++/*", "/usr/include/*", NULL,
@@ -54,6 +63,11 @@ bool module_is_mpis(const char *path)
 bool module_is_fortran_binding(const char *path)
 {
     return path && text_matches_any(path_tail(path), fortran_bindings);
+}
+
+bool module_is_pythons(const char *path)
+{
+    return text_matches_any(path, python_files);
 }
 
 static bool is_launch_stub(const struct frame *frame)
@@ -108,6 +122,27 @@ static size_t level_past_static_runtime(const struct frame *frames, size_t count
     return past;
 }
 
+static struct frame without_line(struct frame frame)
+{
+    frame.file = NULL;
+    frame.line = 0;
+    return frame;
+}
+
+static bool is_from_script(const struct frame *caller, const struct frame *frames, size_t count)
+{
+    if (caller->line ||
+        !(module_is_pythons(caller->module) || text_matches_any(caller->module, python_packages))) {
+        return false;
+    }
+    for (size_t level = 0; level < count; level++) {
+        if (module_is_pythons(frames[level].module)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct place place_of_stack(const struct frame *frames, size_t count)
 {
     struct place place = {0};
@@ -116,21 +151,22 @@ struct place place_of_stack(const struct frame *frames, size_t count)
         if (!is_programs(frames, level)) {
             continue;
         }
+        struct frame frame =
+            module_is_pythons(frames[level].module) ? without_line(frames[level]) : frames[level];
         if (!place.caller.module) {
-            place.caller = place.frame = frames[level];
+            place.caller = place.frame = frame;
         }
-        if (frames[level].line) {
-            place.frame = frames[level];
+        if (frame.line) {
+            place.frame = frame;
         }
     }
     if (!place.frame.module && count > 0) {
         /* A library's own thread: name the library, without passing its line off as the program's. */
-        place.frame = frames[0];
-        place.frame.file = NULL;
-        place.frame.line = 0;
+        place.frame = without_line(frames[0]);
     }
     for (size_t level = 0; level < count; level++) {
         place.during_exit |= text_matches_any(frames[level].function, exit_functions);
     }
+    place.from_script = is_from_script(&place.caller, frames, count);
     return place;
 }

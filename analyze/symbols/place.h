@@ -11,6 +11,7 @@ struct place {
     struct frame frame;  /* the program's own line or, failing that, its innermost function */
     struct frame caller; /* the program's innermost frame, whether it has a line or not */
     bool during_exit;
+    bool from_script; /* Python made the call, through nothing that has lines of the program */
 };
 
 /* The frames run from the innermost outwards. With none, the place is all zeros. */
@@ -19,6 +20,9 @@ struct place place_of_stack(const struct frame *frames, size_t count);
 /* Whether the path names a library of the system, CUDA, MPI or NCCL that makes calls of its own. */
 bool module_is_vendors(const char *path);
 bool module_is_mpis(const char *path);
+
+/* Whether it names the Python interpreter, or a module that comes with it. */
+bool module_is_pythons(const char *path);
 
 /* Whether it names CUDA Fortran's library, whose calls are the program's but whose lines are not. */
 bool module_is_fortran_binding(const char *path);

@@ -136,3 +136,20 @@ assert_no_line() {
     assert_contains "$output" "$(place_of binding.f90 BOUND)"
     assert_equal "$(sql "SELECT language FROM calls WHERE depth = 0")" fortran
 }
+
+@test "a Python that has line information does not lend it to a script's calls" {
+    mkdir site-packages own
+    echo 'int cudaSetDevice(int); int choose(void) { return cudaSetDevice(9); }' >extension.c
+    echo 'int choose(void); int main(void) { return choose() != 0; }' >interpreter.c
+    local folder note
+    for folder in site-packages own; do
+        cc -shared -fPIC extension.c -L"$BUILD/sim" -lcudart -o $folder/extension.so
+        cc -g interpreter.c "$PWD/$folder/extension.so" -o python3.12
+        run -1 traced ./python3.12
+        assert_equal "$(found_at)" "choose null"
+        note+=$(report '.findings[0].note')$'\n'
+    done
+    assert_equal "$note" "called from Python, whose lines are not recorded
+$(pwd -P)/own/extension.so has no line information here; build it with -g
+"
+}
