@@ -112,6 +112,13 @@ struct trace *command_open_trace(const struct invocation *invocation)
     return trace;
 }
 
+struct trace *command_open_one_of_two(struct invocation invocation, bool second, int launch)
+{
+    invocation.argv += second && invocation.argc > 1;
+    invocation.launch = launch;
+    return command_open_trace(&invocation);
+}
+
 struct trace *command_parse_and_open(struct invocation *invocation)
 {
     invocation->status = STATUS_UNUSABLE;

@@ -71,6 +71,9 @@ const char *command_trace_path(const struct invocation *invocation);
 /* Opens it, or says why not. */
 struct trace *command_open_trace(const struct invocation *invocation);
 
+/* The same for a command that compares. Where only one trace is named, it is the second too. */
+struct trace *command_open_one_of_two(struct invocation invocation, bool second, int launch);
+
 /* For a command with no options of its own. Null if it should end with invocation.status. */
 struct trace *command_parse_and_open(struct invocation *invocation);
 

@@ -47,9 +47,7 @@ static bool has_rank(const struct trace *trace, int rank)
 
 static struct trace *open_side(struct invocation invocation, const struct settings *settings, enum side side)
 {
-    invocation.argv += side == SIDE_B && invocation.argc == SIDES;
-    invocation.launch = settings->launches[side];
-    struct trace *trace = command_open_trace(&invocation);
+    struct trace *trace = command_open_one_of_two(invocation, side == SIDE_B, settings->launches[side]);
     if (trace && settings->options.across_ranks && !has_rank(trace, settings->options.ranks[side])) {
         g_clear_pointer(&trace, trace_close);
     }

@@ -6,8 +6,6 @@ enum {
     OPTION_TIMEOUT = OPTION_FIRST_OWN
 };
 
-static const int64_t second_ns = 1000000000;
-
 static const char *take_timeout(int option __attribute__((unused)), const char *value, void *data)
 {
     int64_t *timeout_ns = data;
@@ -25,11 +23,11 @@ static int status_for(enum health worst)
 
 static int run(struct invocation *invocation)
 {
-    int64_t timeout_ns = 60 * second_ns;
+    int64_t timeout_ns = 60 * SECOND_NS;
     if (!command_parse(invocation, take_timeout, &timeout_ns)) {
         return invocation->status;
     }
-    struct diagnosis diagnosis = diagnosis_make((double)timeout_ns / (double)second_ns);
+    struct diagnosis diagnosis = diagnosis_make((double)timeout_ns / (double)SECOND_NS);
     (invocation->json ? diagnosis_print_json : diagnosis_print_text)(stdout, &diagnosis);
     int status = status_for(diagnosis.worst);
     diagnosis_clear(&diagnosis);

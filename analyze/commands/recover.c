@@ -199,8 +199,8 @@ const struct command recover_command = {
     .name = "recover",
     .summary = "Turn a killed job's journals into databases",
     .help = "Usage: p2ptrace recover [TRACE]\n"
-            "Writes the database that each killed process would have written at exit. Other commands read\n"
-            "journals as they are, but must then convert them every time.\n"
+            "Writes the database that each killed process would have written at exit, for sqlite3 to\n"
+            "open. The other commands do not need that, since they read journals as they are.\n"
             "\n"
             "A process that is still running on this host is skipped. A journal is removed only when its\n"
             "process is known to be dead.\n"

@@ -41,13 +41,6 @@ static const char *take_option(int option, const char *value, void *data)
     }
 }
 
-static struct trace *open_side(struct invocation invocation, const struct settings *settings, enum side side)
-{
-    invocation.argv += side == SIDE_B && invocation.argc == SIDES;
-    invocation.launch = settings->launches[side];
-    return command_open_trace(&invocation);
-}
-
 /* Null, having said why, if no process can be read. */
 static struct dossier *study(struct trace *trace, const struct settings *settings)
 {
@@ -122,8 +115,9 @@ static int report(const struct invocation *invocation, const struct settings *se
         return STATUS_UNUSABLE;
     }
     bool compares = invocation->argc == SIDES || settings->launches[SIDE_B] != NEWEST_LAUNCH;
-    g_autoptr(trace_handle) a = open_side(*invocation, settings, SIDE_A);
-    g_autoptr(trace_handle) b = a && compares ? open_side(*invocation, settings, SIDE_B) : NULL;
+    g_autoptr(trace_handle) a = command_open_one_of_two(*invocation, false, settings->launches[SIDE_A]);
+    g_autoptr(trace_handle) b =
+        a && compares ? command_open_one_of_two(*invocation, true, settings->launches[SIDE_B]) : NULL;
     struct order order = {settings, {a, b}, root, STATUS_UNUSABLE};
     bool opened = compares ? b : a;
     return opened && output_print(settings->output, print_report, &order) ? order.status : STATUS_UNUSABLE;

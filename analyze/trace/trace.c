@@ -74,7 +74,10 @@ static bool add_folder(struct trace *trace, const char *folder, GError **error)
         return set_error(error, "%s: %s%s", trace->path, (const char *)trace->missing->pdata[0],
                          trace->missing->len > 1 ? "; no other file there is readable either" : "");
     }
-    return set_error(error, "%s: no trace in this folder", folder);
+    g_autoptr(GPtrArray) passed_over = folder_list_stems(folder, NULL);
+    return set_error(error, "%s: no trace in this folder%s", folder,
+                     passed_over && passed_over->len > 0 ? "; to read a merged file, name the file itself"
+                                                         : "");
 }
 
 static void read_missing(sqlite3_stmt *row, void *missing)

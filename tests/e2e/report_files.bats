@@ -178,6 +178,9 @@ refused() {
     refused "no-such-rule" --rule no-such-rule -o page.html
     refused "absent" absent -o page.html
     refused "absent" run.db absent -o page.html
+    mkdir merged && cp run.db merged
+    refused "no trace in this folder; to read a merged file, name the file itself" merged -o page.html
+    rm -r merged
     refused "cannot use absent as the source root: No such file" --source-root absent -o page.html
     refused "cannot use run.db as the source root: Not a directory" --source-root run.db -o page.html
     refused "cannot write absent/page.html: No such file" -o absent/page.html
