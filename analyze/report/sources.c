@@ -29,11 +29,12 @@ char *source_root_resolve(const char *folder, GError **error)
     return g_build_filename(real, "/", NULL);
 }
 
-/* The real path, if that is a regular file under the root. */
+/* The real path, if that is a regular file under the root. Hidden ones, such as .env, hold secrets. */
 static char *confine(const char *root, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
-    bool allowed = real && g_str_has_prefix(real, root) && g_file_test(real, G_FILE_TEST_IS_REGULAR);
+    bool allowed = real && g_str_has_prefix(real, root) && !strstr(real + strlen(root) - 1, "/.") &&
+                   g_file_test(real, G_FILE_TEST_IS_REGULAR);
     return allowed ? g_steal_pointer(&real) : NULL;
 }
 
@@ -111,7 +112,7 @@ bool source_excerpt_read(struct source_excerpt *excerpt, const char *root, const
         excerpt->moved = true;
     }
     if (!path) {
-        return set_error(error, "it is not a file under the source root");
+        return set_error(error, "it is not a file under the source root, or is hidden");
     }
     excerpt->path = g_strdup(path + strlen(root));
     /* The flags are for a file that has been swapped since it was looked at. */

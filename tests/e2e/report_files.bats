@@ -31,14 +31,16 @@ assert_no_source() {
     refute_contains "$(<page.html)" "matched by the end"
 }
 
-@test "a trace's path cannot leave the source root, and names only regular files" {
-    mkdir -p root/folder root-beside
-    echo SECRET | tee secret.c >root-beside/other.c
+@test "a trace's path cannot leave the source root, and names only regular files that are not hidden" {
+    mkdir -p root/folder root/.git root-beside
+    echo SECRET | tee secret.c root/.env root/.git/config >root-beside/other.c
     ln -s ../secret.c root/link.c
     ln -s .. root/up
+    ln -s .env root/settings.c
     mkfifo root/pipe.c
     local path
-    for path in "$PWD"/{secret.c,root-beside/other.c,root/{../secret.c,link.c,up/secret.c,folder,pipe.c}} \
+    for path in "$PWD"/{secret.c,root-beside/other.c,root/{../secret.c,link.c,up/secret.c,folder,pipe.c,.env}} \
+        .git/config settings.c \
         ../secret.c folder/../../secret.c up/secret.c link.c /build/link.c "$(printf 'a/%.0s' {1..3000})a.c"; do
         from_source "$path"
         refute_contains "$(<page.html)" SECRET
