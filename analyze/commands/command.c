@@ -69,6 +69,7 @@ bool command_parse(struct invocation *invocation, option_handler *handle, void *
         } else if (option == OPTION_AS_JSON) {
             invocation->json = true;
         } else {
+            g_assert(handle); /* a command with options of its own has one */
             expected = handle(option, optarg, settings);
         }
         if (expected) {
