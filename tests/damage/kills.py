@@ -101,7 +101,7 @@ def examine(build, launch, returned):
     p2ptrace(build, "recover", launch, allowed=(0,))
     (database,) = launch.glob("*.db")
     has_wrapped, is_polling = check_database(database, returned)
-    signs = {"start": is_starting, "exit": is_writing, "elsewhere": has_exited, "polls": is_polling, "wrap": has_wrapped}
+    signs = {"start": is_starting, "exit": is_writing, "after the write": has_exited, "polls": is_polling, "wrap": has_wrapped}
     return next((phase for phase, sign in signs.items() if sign), "elsewhere")
 
 
@@ -127,7 +127,8 @@ def main(build, kills, seed):
             landed[place] += 1
         # The span settles a little beyond the phase's length on this machine, so that its end is hit too.
         if phase in ("start", "exit"):
-            spans[phase] *= 1.05 if place == phase else 0.8
+            is_late = place != "start" if phase == "start" else place in (None, "after the write")
+            spans[phase] *= 0.7 if is_late else 1.05
     sys.exit(f"too few kills landed in each phase: {dict(landed)}")
 
 
