@@ -118,8 +118,8 @@ __attribute__((always_inline)) static inline void take(struct writer *writer, st
                                                        struct entry_frame *frame)
 {
     const struct call *call = &poll->base.call;
-    polls_reopen(call);
     sites_tally(call->use, &call->use->tally->calls, 1);
+    polls_reopen(call);
     writer->depth = 1;
     writer->taken = poll;
     frame->token = call->token;

@@ -111,9 +111,9 @@ static struct call *begin_at(struct writer *writer, const struct site_use *use, 
     call->caller_ip = caller->ip;
     call->has_succeeded = call->ends_quietly = call->may_repeat = call->is_folded = false;
     draft(writer, call, way);
-    bool is_placed = place(writer, call);
+    /* Counted first: a kill in between would otherwise hide one dropped call. */
     sites_tally(use, &use->tally->calls, 1);
-    if (!is_placed) {
+    if (!place(writer, call)) {
         return NULL;
     }
     writer_open_call(writer, call);
