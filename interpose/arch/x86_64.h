@@ -19,6 +19,7 @@
 #else
 
 #include <elf.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -199,6 +200,16 @@ __attribute__((always_inline)) static inline bool arch_leave_frame(struct frame_
     }
     frame->sp = sp;
     return load(stack, sp - sizeof(uintptr_t), &frame->ip) && frame->ip != 0;
+}
+
+/* Where a longjmp will leave the stack pointer. glibc scrambles it with a word in the thread's control block.
+ */
+static inline uintptr_t arch_jump_stack_pointer(const struct __jmp_buf_tag *target)
+{
+    const uintptr_t scrambled = (uintptr_t)target->__jmpbuf[6];
+    uintptr_t key = 0;
+    __asm__("movq %%fs:0x30, %0" : "=r"(key));
+    return (scrambled >> 17 | scrambled << 47) ^ key;
 }
 
 /* For a function that has only just been called. */

@@ -57,6 +57,16 @@ void *loader_symbol(void *handle, const char *name, const char *version)
     return look_up(handle, name, version);
 }
 
+void *loader_next(void **cache, const char *name)
+{
+    void *address = __atomic_load_n(cache, __ATOMIC_RELAXED);
+    if (address == NULL) {
+        address = look_up(RTLD_NEXT, name, NULL);
+        __atomic_store_n(cache, address, __ATOMIC_RELAXED);
+    }
+    return address;
+}
+
 void *loader_open(const char *name, bool only_if_loaded)
 {
     void *error = loader_error_set_aside();
@@ -67,25 +77,20 @@ void *loader_open(const char *name, bool only_if_loaded)
 
 static uint64_t unloads;
 
-static int read_unloads(struct dl_phdr_info *info, size_t size, void *count)
+/* Under the loader's lock, so that a slower thread cannot put back an older count. */
+static int note_unloads(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size;
-    *(uint64_t *)count = info->dlpi_subs;
+    (void)unused;
+    __atomic_store_n(&unloads, info->dlpi_subs, __ATOMIC_RELEASE);
     return 1;
 }
 
 int loader_next_dlclose(void *handle)
 {
-    static int (*cached)(void *);
-    int (*next)(void *) = __atomic_load_n(&cached, __ATOMIC_RELAXED);
-    if (next == NULL) {
-        next = (int (*)(void *))loader_symbol(RTLD_NEXT, "dlclose", NULL);
-        __atomic_store_n(&cached, next, __ATOMIC_RELAXED);
-    }
-    int result = next(handle);
-    uint64_t count = 0;
-    dl_iterate_phdr(read_unloads, &count);
-    __atomic_store_n(&unloads, count, __ATOMIC_RELEASE);
+    static void *next;
+    int result = ((__typeof__(dlclose) *)loader_next(&next, "dlclose"))(handle);
+    dl_iterate_phdr(note_unloads, NULL);
     return result;
 }
 

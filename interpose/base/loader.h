@@ -18,6 +18,9 @@ dlsym_function *loader_next_dlsym(void);
 /* With a version, skips definitions that carry another one. The handle may be RTLD_NEXT or RTLD_DEFAULT. */
 void *loader_symbol(void *handle, const char *name, const char *version);
 
+/* The function behind one of our exports. After the first call, a signal handler may ask too. */
+void *loader_next(void **cache, const char *name);
+
 /* Sets a function pointer, and is true if the symbol exists. */
 #define LOADER_BIND(pointer, handle, name)                                                                   \
     (((pointer) = (__typeof__(pointer))loader_symbol(handle, name, NULL)) != NULL)

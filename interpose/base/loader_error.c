@@ -14,13 +14,31 @@ static void **error_of_thread(void)
     return (void **)((uintptr_t)&landmark + __atomic_load_n(&distance, __ATOMIC_RELAXED));
 }
 
+/* The first call gives the text, and the second frees it. */
+static void discard_error(void)
+{
+    if (dlerror() != NULL) {
+        dlerror();
+    }
+}
+
+/* The variable is glibc's private one, so it must be seen to come and go with an error before it is written.
+ */
+static bool holds_errors(void *const volatile *variable)
+{
+    const bool was_clear = *variable == NULL;
+    const bool is_set = dlvsym(RTLD_NEXT, "", "") == NULL && *variable != NULL;
+    discard_error();
+    return was_clear && is_set && *variable == NULL;
+}
+
 __attribute__((constructor)) static void find_error(void)
 {
-    void *error = dlvsym(RTLD_NEXT, "__libc_dlerror_result", "GLIBC_PRIVATE");
-    if (error != NULL) {
-        __atomic_store_n(&distance, (uintptr_t)error - (uintptr_t)&landmark, __ATOMIC_RELAXED);
+    void **variable = (void **)dlvsym(RTLD_NEXT, "__libc_dlerror_result", "GLIBC_PRIVATE");
+    if (variable != NULL && holds_errors(variable)) {
+        __atomic_store_n(&distance, (uintptr_t)variable - (uintptr_t)&landmark, __ATOMIC_RELAXED);
     }
-    dlerror();
+    discard_error();
 }
 
 void *loader_error_set_aside(void)
@@ -32,9 +50,6 @@ void *loader_error_set_aside(void)
 
 void loader_error_put_back(void *error)
 {
-    /* The first call gives the text, and the second frees it. */
-    if (dlerror() != NULL) {
-        dlerror();
-    }
+    discard_error();
     *error_of_thread() = error;
 }

@@ -4,8 +4,10 @@
  */
 #include <link.h>
 #include <pthread.h>
+#include <string.h>
 #include <unistd.h>
 
+static const pthread_mutex_t unlocked = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pthread_mutex_t *list_lock;
 
 /* The lock has no name, but it is the one among the loader's data that this thread holds just now. */
@@ -31,14 +33,15 @@ static int find_held_locks(struct dl_phdr_info *info, size_t size, void *count)
 
 static void free_lock(void)
 {
-    list_lock->__data = (struct __pthread_mutex_s){.__kind = PTHREAD_MUTEX_RECURSIVE};
+    list_lock->__data = unlocked.__data;
 }
 
 __attribute__((constructor)) static void find_lock(void)
 {
     size_t count = 0;
     dl_iterate_phdr(find_held_locks, &count);
-    if (count == 1) {
+    /* Only if it has come free again, and looks just as free_lock would leave it. */
+    if (count == 1 && memcmp(&list_lock->__data, &unlocked.__data, sizeof unlocked.__data) == 0) {
         pthread_atfork(NULL, NULL, free_lock);
     }
 }

@@ -6,6 +6,7 @@
 #define P2PTRACE_LOCK_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 void lock_acquire(void);
 
@@ -13,5 +14,14 @@ void lock_acquire(void);
 bool lock_try(void);
 
 void lock_release(void);
+
+/* Where on its stack this thread asked for the lock, from then until its release is over; otherwise 0. */
+uintptr_t lock_frame(void);
+
+/* By this thread. */
+bool lock_is_held(void);
+
+/* For a thread that has such a frame, and that a signal handler keeps from ever going back to it. */
+void lock_abandon(void);
 
 #endif

@@ -45,7 +45,10 @@ static bool prepare(void *target)
     return true;
 }
 
-/* Any call may, but those known only to use memory. A graph can hold allocations, and a reset frees all. */
+/*
+ * Any call may, but those known only to use memory. A graph can hold allocations, a reset frees all, and a
+ * new context can have the handle of one that is gone.
+ */
 static bool may_change_memory(const struct call *call)
 {
     const uint32_t classes = call->signature->row->classes;
@@ -53,7 +56,8 @@ static bool may_change_memory(const struct call *call)
                            CLASS_QUEUED | CLASS_SELECT;
     const uint32_t reset = CLASS_SELECT | CLASS_BLOCKING;
     return (classes & using) == 0 || (classes & (CLASS_ALLOCATE | CLASS_FREE)) != 0 ||
-           (classes & reset) == reset || ((classes & CLASS_LAUNCH) != 0 && !kernel_is_launched_by(call));
+           (classes & reset) == reset || call->signature->row->effects[0].kind == OBJECT_CONTEXT ||
+           ((classes & CLASS_LAUNCH) != 0 && !kernel_is_launched_by(call));
 }
 
 static void describe(struct call *call)

@@ -1,12 +1,12 @@
 #include "interpose/cuda/cupti.h"
 
 #include "include/array.h"
+#include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
 #include "interpose/base/say.h"
 #include "interpose/cuda/cupti_callback.h"
 #include "interpose/cuda/static_runtime.h"
 #include "interpose/journal/facts.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/recorder/recording.h"
 
 #include <limits.h>

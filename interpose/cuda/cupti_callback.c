@@ -1,10 +1,10 @@
 #include "interpose/cuda/cupti_callback.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/cuda/api.h"
 #include "interpose/cuda/kernel_names.h"
 #include "interpose/entry/apis.h"
 #include "interpose/entry/entry.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/recorder/record.h"
 #include "interpose/recorder/recording.h"
 
@@ -70,9 +70,11 @@ void cupti_callback(void *context, int domain, uint32_t id, const struct cupti_c
         return;
     }
     struct guard guard = guard_enter();
-    if (!data->is_exit) {
-        *data->memo =
-            guard.was_up ? 0 : begin(codes[id], data, arch_frame_caller(__builtin_frame_address(0)));
+    if (!data->is_exit && guard.was_up) {
+        *data->memo = 0;
+        recording_count_missed_call();
+    } else if (!data->is_exit) {
+        *data->memo = begin(codes[id], data, arch_frame_caller(__builtin_frame_address(0)));
     } else if (*data->memo != 0 && !guard.was_up) {
         record_end(*data->memo, *data->result, data->parameters);
     }

@@ -1,10 +1,10 @@
 #include "interpose/cuda/proc_address.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
 #include "interpose/entry/apis.h"
 #include "interpose/entry/pool.h"
 #include "interpose/journal/facts.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/recorder/recording.h"
 
 #include <stdio.h>

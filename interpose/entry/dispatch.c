@@ -1,9 +1,9 @@
 #include "interpose/entry/dispatch.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/entry/apis.h"
 #include "interpose/entry/entry.h"
 #include "interpose/mpi/admission.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/recorder/record.h"
 #include "interpose/recorder/writer.h"
 

@@ -9,6 +9,7 @@
 #include "interpose/entry/weak_references.h"
 #include "interpose/journal/facts.h"
 #include "interpose/recorder/recording.h"
+#include "interpose/stack/modules.h"
 
 #include <dlfcn.h>
 
@@ -150,6 +151,16 @@ __attribute__((noinline)) static void *first_call(uint32_t code, void *target, u
     return target;
 }
 
+/* MPI and NCCL can call themselves while they answer one of our questions, and that is no loss. */
+static bool may_be_part_of_answer(const struct arrival *arrival)
+{
+    const bool is_mpi = code_is_mpi(arrival->code);
+    return (is_mpi && (arrival->code & CODE_PROFILING) != 0) ||
+           ((is_mpi || code_api(arrival->code)->asks_itself) &&
+            (loader_is_ours(arrival->return_address) ||
+             modules_find(arrival->return_address) == modules_find((uintptr_t)arrival->target)));
+}
+
 struct arrival entry_resolve(uint32_t stub, uintptr_t return_address, bool was_guarded)
 {
     struct arrival arrival = {
@@ -167,8 +178,7 @@ struct arrival entry_resolve(uint32_t stub, uintptr_t return_address, bool was_g
     if (!was_guarded) {
         arrival.origin = arrival.target == NULL ? NULL : origin_of(entry);
         arrival.caller = code_is_mpi(code) ? callers_kind(return_address) : CALLER_PROGRAM;
-    } else if (!code_is_mpi(code) && !code_api(code)->asks_itself) {
-        /* MPI and NCCL can call themselves while they answer one of our questions, and that is no loss. */
+    } else if (!may_be_part_of_answer(&arrival)) {
         recording_count_missed_call();
     }
     arrival.target = arrival.target != NULL ? arrival.target : (void *)absent_function;

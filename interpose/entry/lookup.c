@@ -1,10 +1,10 @@
 #include "interpose/entry/lookup.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/cuda/cupti.h"
 #include "interpose/cuda/proc_address.h"
 #include "interpose/entry/apis.h"
 #include "interpose/entry/pool.h"
-#include "interpose/recorder/guard.h"
 
 #include <dlfcn.h>
 

@@ -4,9 +4,9 @@
  */
 #include "interpose/arch/arch.h"
 #include "interpose/base/dynamic_file.h"
+#include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
 #include "interpose/entry/lookup.h"
-#include "interpose/recorder/guard.h"
 
 static void give_back_variable(const struct dynamic_file *file, const ElfW(Rela) * relocation)
 {
@@ -15,7 +15,9 @@ static void give_back_variable(const struct dynamic_file *file, const ElfW(Rela)
     uintptr_t *slot = (uintptr_t *)(file->bias + relocation->r_offset);
     if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && lookup_may_be_traced(name) && loader_is_ours(*slot)) {
         uintptr_t variable = (uintptr_t)loader_symbol_for(file->inside, name, NULL);
-        dynamic_file_bind(file, slot, variable + (uintptr_t)relocation->r_addend);
+        if (variable != 0) {
+            dynamic_file_bind(file, slot, variable + (uintptr_t)relocation->r_addend);
+        }
     }
 }
 

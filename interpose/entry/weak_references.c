@@ -2,9 +2,9 @@
 
 #include "interpose/arch/arch.h"
 #include "interpose/base/dynamic_file.h"
+#include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
 #include "interpose/entry/lookup.h"
-#include "interpose/recorder/guard.h"
 
 #include <link.h>
 #include <string.h>

@@ -82,9 +82,11 @@ void blocks_note_gap(uint64_t first_start, uint64_t last_start)
     lock_release();
 }
 
-static struct journal_call *call_at(const struct block *block, size_t word)
+/* Null past the last, and where the journal has been truncated and reads as zeros. */
+static const struct journal_call *call_at(const struct block *block, size_t word)
 {
-    return word < block->data->used ? (struct journal_call *)&block->data->words[word] : NULL;
+    const struct journal_call *call = (const struct journal_call *)&block->data->words[word];
+    return word < block->data->used && call->words != 0 ? call : NULL;
 }
 
 static void note_dropped(const struct block *block)

@@ -1,5 +1,6 @@
 #include "interpose/machine/topology.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
 #include "interpose/base/memory.h"
 #include "interpose/base/shield.h"
@@ -8,7 +9,6 @@
 #include "interpose/machine/survey.h"
 #include "interpose/process/identity.h"
 #include "interpose/recorder/gpu.h"
-#include "interpose/recorder/guard.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 #include "interpose/machine/visible_devices.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/base/lock.h"
 #include "interpose/base/readable.h"
 #include "interpose/journal/facts.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/recorder/recording.h"
 
 #include <stdio.h>

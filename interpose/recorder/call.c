@@ -137,7 +137,7 @@ size_t call_array(const struct call *call, const char *name, const uint64_t **el
             *elements = array->elements;
             return array->item.words - journal_words(sizeof *array);
         }
-        at += array->item.words;
+        at += MAX(array->item.words, 1); /* a truncated journal reads as zeros */
     }
     *elements = NULL;
     return 0;

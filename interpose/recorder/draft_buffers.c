@@ -1,5 +1,7 @@
 #include "interpose/recorder/draft_buffers.h"
 
+#include <sys/param.h>
+
 enum {
     LOWEST_ADDRESS = 4096,
     ADDRESS_BITS = 57
@@ -35,7 +37,7 @@ static struct journal_buffer *next_buffer(struct saved_draft *saved, size_t *at)
 {
     while (JOURNAL_CALL_WORDS + *at < saved->base.call.filled) {
         struct journal_buffer *buffer = (struct journal_buffer *)&saved->record[JOURNAL_CALL_WORDS + *at];
-        *at += buffer->item.words;
+        *at += MAX(buffer->item.words, 1); /* a truncated journal reads as zeros */
         if (buffer->item.type == ITEM_BUFFER) {
             return buffer;
         }

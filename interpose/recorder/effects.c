@@ -31,9 +31,12 @@ void effects_keep(struct call *call, enum object_kind kind, uint64_t first, uint
 
 void effects_release(enum object_kind kind, uint64_t first, uint64_t second, uint64_t began, uint64_t now)
 {
+    const bool is_cudas = kind < OBJECT_COMMUNICATOR;
     lock_acquire();
     lifetimes_end(object_id(kind, first, second, false), began, now);
-    lifetimes_end(object_id(kind, first, second, true), began, now);
+    if (is_cudas) {
+        lifetimes_end(object_id(kind, first, second, true), began, now);
+    }
     lock_release();
 }
 

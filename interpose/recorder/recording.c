@@ -1,5 +1,6 @@
 #include "interpose/recorder/recording.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
 #include "interpose/base/lock.h"
 #include "interpose/base/say.h"
@@ -8,12 +9,12 @@
 #include "interpose/journal/clock.h"
 #include "interpose/journal/facts.h"
 #include "interpose/journal/file.h"
-#include "interpose/process/afterlife.h"
 #include "interpose/process/trace_files.h"
-#include "interpose/recorder/guard.h"
+#include "interpose/recorder/buffer_kinds.h"
 #include "interpose/stack/stacks.h"
 #include "interpose/stack/unwinder.h"
 #include "interpose/store/store.h"
+#include "interpose/watchdog/afterlife.h"
 #include "interpose/watchdog/endings.h"
 #include "interpose/watchdog/signals.h"
 #include "interpose/watchdog/watchdog.h"
@@ -22,7 +23,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-THREAD_LOCAL bool guard_is_up;
 PROCESS_LOCAL enum recording_state recording_state;
 
 static PROCESS_LOCAL struct {
@@ -88,8 +88,24 @@ const struct settings *recording_settings(void)
 void recording_count_missed_call(void)
 {
     if (recording_is_on()) {
+        buffer_kinds_forget(); /* it may be a free */
         __atomic_fetch_add(&journal_header->unrecorded_calls, 1, __ATOMIC_RELAXED);
     }
+}
+
+void recording_abandon_lock(void)
+{
+    struct guard guard = guard_enter();
+    const bool ends = lock_is_held() && recording_state != RECORDING_OFF;
+    if (ends) {
+        recording_count_missed_call();
+        __atomic_store_n(&recording_state, RECORDING_OFF, __ATOMIC_RELEASE);
+    }
+    lock_abandon();
+    if (ends) {
+        say("recording ends here: a signal handler has left the library in the middle of a change");
+    }
+    guard_leave(guard);
 }
 
 bool recording_survives(const siginfo_t *fault)

@@ -34,6 +34,10 @@ const struct settings *recording_settings(void);
  */
 bool recording_survives(const siginfo_t *fault);
 
+/* As lock_abandon. If the thread had the lock, what that protects may be half changed, and the recording
+ * ends. */
+void recording_abandon_lock(void);
+
 /* Counts a call that can be neither recorded nor tallied. */
 void recording_count_missed_call(void);
 

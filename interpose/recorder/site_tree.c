@@ -7,7 +7,7 @@
 
 /* For all threads together. With its share of tables and forks, a key takes under 100 bytes. */
 enum {
-    MOST_KEYS = 24576
+    MOST_KEYS = 16384
 };
 
 static PROCESS_LOCAL size_t keys_added;

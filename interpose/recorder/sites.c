@@ -13,6 +13,13 @@ struct site {
     bool has_failed;
 };
 
+/* For all threads together. Past that, they share a use of each further site. */
+enum {
+    MOST_OWN_USES = 16384
+};
+
+static PROCESS_LOCAL size_t own_uses;
+
 static struct site *find_site(const struct stack *stack, const struct origin *origin)
 {
     struct site *site = __atomic_load_n(&stack->sites, __ATOMIC_ACQUIRE);
@@ -86,7 +93,10 @@ static struct site_use *unwind_and_find(struct site_cache *cache, const struct o
     struct site *site = find_site(stack, origin);
     if (site != NULL || (site = add_site(stack, origin)) != NULL) {
         use = find_use(site, cache);
-        use = use != NULL ? use : add_use(cache, stack, site);
+        if (use == NULL && own_uses < MOST_OWN_USES) {
+            own_uses++;
+            use = add_use(cache, stack, site);
+        }
         use = use != NULL ? use : add_use(NULL, stack, site);
     }
     lock_release();

@@ -1,8 +1,8 @@
 #include "interpose/recorder/writer.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/base/lock.h"
 #include "interpose/recorder/effects.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/watchdog/watchdog.h"
 
 #include <pthread.h>
@@ -24,14 +24,14 @@ bool writer_next_block(struct writer *writer, size_t words)
 __attribute__((noinline)) bool writer_append(struct writer *writer, struct call *call)
 {
     const struct journal_call *source = call->record;
-    if (block_room(writer->block) < source->words && !writer_next_block(writer, source->words)) {
+    if (block_room(writer->block) < call->capacity && !writer_next_block(writer, call->capacity)) {
         uint64_t now = writer_next_start(writer);
         blocks_note_gap(now, now);
         return false;
     }
     /* The header goes field by field: a wide load would wait for the narrow stores that have just made it. */
     call->record = block_end(writer->block);
-    *call->record = (struct journal_call){.words = source->words,
+    *call->record = (struct journal_call){.words = (uint16_t)call->capacity,
                                           .state = CALL_OPEN,
                                           .depth = source->depth,
                                           .site = source->site,
@@ -90,6 +90,18 @@ void writer_unwind_to(struct writer *writer, size_t depth)
     }
 }
 
+static void make_idle(struct writer *writer)
+{
+    writer_settle(writer);
+    writer_unwind_to(writer, 0);
+    writer_give_back_block(writer);
+    effects_release(OBJECT_DEVICE_CHOICE, writer->thread, 0, JOURNAL_FOREVER, clock_now());
+    lock_acquire();
+    writer->next_idle = idle;
+    idle = writer;
+    lock_release();
+}
+
 static void release(void *unused)
 {
     (void)unused;
@@ -99,14 +111,12 @@ static void release(void *unused)
     }
     struct guard guard = guard_enter();
     writer_claim.writer = NULL;
-    writer_settle(writer);
-    writer_unwind_to(writer, 0);
-    writer_give_back_block(writer);
-    effects_release(OBJECT_DEVICE_CHOICE, writer->thread, 0, JOURNAL_FOREVER, clock_now());
-    lock_acquire();
-    writer->next_idle = idle;
-    idle = writer;
-    lock_release();
+    /* If the guard was up, a signal handler has left the library, and the writer may be half changed. */
+    if (!guard.was_up) {
+        make_idle(writer);
+    } else if (lock_frame() != 0) {
+        recording_abandon_lock();
+    }
     watchdog_release();
     guard_leave(guard);
 }

@@ -11,7 +11,8 @@
 #include "interpose/stack/unwinder.h"
 
 enum {
-    STACK_MEMORY_BYTES = 7 << 20
+    STACK_MEMORY_BYTES = 7 << 20,
+    OVERHEAD_BYTES = 192 /* a stack's padding, its share of the table, and its first site */
 };
 
 _Static_assert(sizeof(struct frame_rule) == sizeof(uint64_t), "a rule is a map's value");
@@ -156,7 +157,7 @@ static struct stack *add(uint64_t hash, const struct sighting *seen, enum fact_n
 {
     probes_plan(&known.draft, seen->steps, seen->count, seen->caller, seen->in_use);
     size_t bytes = stack_bytes(seen->count, known.draft.probes.link_count);
-    if (need == FACT_OPTIONAL && known.bytes + bytes > STACK_MEMORY_BYTES) {
+    if (need == FACT_OPTIONAL && known.bytes + bytes + OVERHEAD_BYTES > STACK_MEMORY_BYTES) {
         journal_count_lost_fact();
         return NULL;
     }
@@ -170,7 +171,7 @@ static struct stack *add(uint64_t hash, const struct sighting *seen, enum fact_n
     stack->id = id;
     fill(stack, seen->steps, seen->count, &known.draft);
     known.newest = stack;
-    known.bytes += bytes;
+    known.bytes += bytes + OVERHEAD_BYTES;
     map_put(&known.stacks, hash, (uintptr_t)stack);
     return stack;
 }

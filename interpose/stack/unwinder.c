@@ -166,7 +166,7 @@ static void start_without_pipe(unw_addr_space_t space)
         const uintptr_t original = *slot;
         unw_cursor_t cursor;
         dynamic_file_bind(&file, slot, (uintptr_t)refuse_pipe);
-        libunwind.init_remote(&cursor, space, &(struct probe){0});
+        libunwind.init_remote(&cursor, space, &(struct probe){.module = &(struct module){0}});
         dynamic_file_bind(&file, slot, original);
     }
 }

@@ -1,9 +1,9 @@
 #include "interpose/watchdog/endings.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/base/nap.h"
 #include "interpose/journal/clock.h"
 #include "interpose/journal/samples.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/recorder/recording.h"
 #include "interpose/stack/backtrace.h"
 #include "interpose/stack/modules.h"

@@ -1,24 +1,19 @@
 /* A process with several threads may not change its user, mount or time namespace, so ours step out. */
+#include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/recorder/recording.h"
 #include "interpose/watchdog/watchdog.h"
 
-#include <dlfcn.h>
 #include <sched.h>
 
-static struct {
-    __typeof__(unshare) *unshare;
-    __typeof__(setns) *setns;
-} next;
+static void *next_unshare;
+static void *next_setns;
 
 /* Early, because these are called in children that may not use the loader. */
 __attribute__((constructor)) static void find_next(void)
 {
-    if (next.setns == NULL) {
-        (void)LOADER_BIND(next.unshare, RTLD_NEXT, "unshare");
-        (void)LOADER_BIND(next.setns, RTLD_NEXT, "setns");
-    }
+    loader_next(&next_unshare, "unshare");
+    loader_next(&next_setns, "setns");
 }
 
 static bool change_watchdog(bool is_needed, void (*change)(void))
@@ -37,7 +32,7 @@ EXPORTED int unshare(int flags)
     find_next();
     bool needs_one_thread = (flags & (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)) != 0;
     bool is_paused = change_watchdog(needs_one_thread, watchdog_pause);
-    int result = next.unshare(flags);
+    int result = ((__typeof__(unshare) *)next_unshare)(flags);
     change_watchdog(is_paused, watchdog_resume);
     return result;
 }
@@ -49,7 +44,7 @@ EXPORTED int setns(int fd, int nstype)
     bool needs_one_thread =
         nstype == 0 || (nstype & ~(CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWPID)) != 0;
     bool is_paused = change_watchdog(needs_one_thread, watchdog_pause);
-    int result = next.setns(fd, nstype);
+    int result = ((__typeof__(setns) *)next_setns)(fd, nstype);
     change_watchdog(is_paused, watchdog_resume);
     return result;
 }

@@ -7,7 +7,6 @@
 #include "interpose/watchdog/endings.h"
 #include "interpose/watchdog/interrupts.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,21 +23,20 @@ enum function {
     FUNCTIONS,
 };
 
+enum {
+    FRONTS = 8
+};
+
 /* A forked child inherits these with the handlers. */
 static struct sigaction shown[NSIG]; /* what one of our handlers has taken the place of */
-static informed_handler *programs_handlers[NSIG];
+static informed_handler *behind_front[FRONTS];
 
 static void *next(enum function function)
 {
     static const char *const names[FUNCTIONS] = {"sigaction", "signal", "sysv_signal",
                                                  "sigset",    "raise",  "_exit"};
     static void *addresses[FUNCTIONS];
-    void *address = __atomic_load_n(&addresses[function], __ATOMIC_RELAXED);
-    if (address == NULL) {
-        address = loader_symbol(RTLD_NEXT, names[function], NULL);
-        __atomic_store_n(&addresses[function], address, __ATOMIC_RELAXED);
-    }
-    return address;
+    return loader_next(&addresses[function], names[function]);
 }
 
 __attribute__((constructor)) void signals_prepare(void)
@@ -71,13 +69,54 @@ static void stand_in(int number, siginfo_t *info, void *context)
 }
 
 static void adopt(int number);
-static informed_handler go_before;
+static void go_before(int number, siginfo_t *info, void *context, informed_handler *handler);
 
+/*
+ * Each of the program's handlers has a front of its own for good. UCX saves and restores actions through the
+ * C library's own sigaction, and what it puts back must still lead to the handler that it did.
+ */
+#define FRONT(index)                                                                                         \
+    static void front_##index(int number, siginfo_t *info, void *context)                                    \
+    {                                                                                                        \
+        go_before(number, info, context, behind_front[index]);                                               \
+    }
+FRONT(0)
+FRONT(1)
+FRONT(2)
+FRONT(3)
+FRONT(4)
+FRONT(5)
+FRONT(6)
+FRONT(7)
+
+static informed_handler *const fronts[FRONTS] = {front_0, front_1, front_2, front_3,
+                                                 front_4, front_5, front_6, front_7};
+
+/* Unchanged once the fronts have run out. */
 static struct sigaction going_before(struct sigaction action)
 {
-    action.sa_sigaction = go_before;
-    action.sa_flags |= SA_SIGINFO;
+    for (size_t i = 0; i < FRONTS; i++) {
+        informed_handler *handler = NULL;
+        if (__atomic_compare_exchange_n(&behind_front[i], &handler, action.sa_sigaction, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
+            handler == action.sa_sigaction) {
+            action.sa_sigaction = fronts[i];
+            action.sa_flags |= SA_SIGINFO;
+            break;
+        }
+    }
     return action;
+}
+
+/* Null if it is no front. */
+static informed_handler *behind(sighandler_t handler)
+{
+    for (size_t i = 0; i < FRONTS; i++) {
+        if ((uintptr_t)handler == (uintptr_t)fronts[i]) {
+            return behind_front[i];
+        }
+    }
+    return NULL;
 }
 
 /* The kernel has just reset the action, but has left our flag in it. */
@@ -97,11 +136,10 @@ __attribute__((noinline)) static void follow_reset(int number, bool is_deserved)
  * In front of a handler that runs only once, and of any for SIGBUS. The call at the end is a jump, so the
  * handler sees no frame of ours.
  */
-static void go_before(int number, siginfo_t *info, void *context)
+static void go_before(int number, siginfo_t *info, void *context, informed_handler *handler)
 {
-    informed_handler *handler = programs_handlers[number];
     bool is_programs = !recording_survives(info);
-    if (((unsigned)shown[number].sa_flags & SA_RESETHAND) != 0) {
+    if (shown[number].sa_sigaction == handler && ((unsigned)shown[number].sa_flags & SA_RESETHAND) != 0) {
         follow_reset(number, is_programs);
     }
     if (is_programs) {
@@ -113,8 +151,17 @@ static void go_before(int number, siginfo_t *info, void *context)
 static bool is_ours(sighandler_t handler)
 {
     uintptr_t address = (uintptr_t)handler;
-    return address == (uintptr_t)stand_in || address == (uintptr_t)go_before ||
+    return address == (uintptr_t)stand_in || behind(handler) != NULL ||
            address == (uintptr_t)interrupts_handler;
+}
+
+/* What the program would have seen in the place of a handler of ours. */
+static struct sigaction shown_for(int number, sighandler_t ours)
+{
+    struct sigaction action = shown[number];
+    informed_handler *handler = behind(ours);
+    action.sa_sigaction = handler != NULL ? handler : action.sa_sigaction;
+    return action;
 }
 
 __attribute__((noinline)) static void adopt(int number)
@@ -132,7 +179,6 @@ __attribute__((noinline)) static void adopt(int number)
         sigfillset(&ours.sa_mask);
     } else if (found.sa_handler != SIG_IGN &&
                (number == SIGBUS || ((unsigned)found.sa_flags & SA_RESETHAND) != 0)) {
-        programs_handlers[number] = found.sa_sigaction;
         ours = going_before(found);
     } else {
         return;
@@ -175,7 +221,7 @@ EXPORTED int sigaction(int sig, const struct sigaction *act, struct sigaction *o
     bool is_holding_off = begin_change(sig);
     int result = signals_set(sig, act, oact);
     if (result == 0 && oact != NULL && is_ours(oact->sa_handler)) {
-        *oact = shown[sig];
+        *oact = shown_for(sig, oact->sa_handler);
     }
     end_change(sig, is_holding_off);
     return result;
@@ -185,7 +231,7 @@ static sighandler_t change_handler(enum function function, int sig, sighandler_t
 {
     bool is_holding_off = begin_change(sig);
     sighandler_t old = ((__typeof__(signal) *)next(function))(sig, handler);
-    old = is_ours(old) ? shown[sig].sa_handler : old;
+    old = is_ours(old) ? shown_for(sig, old).sa_handler : old;
     end_change(sig, is_holding_off);
     return old;
 }

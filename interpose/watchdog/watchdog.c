@@ -1,11 +1,11 @@
 #include "interpose/watchdog/watchdog.h"
 
+#include "interpose/base/guard.h"
 #include "interpose/base/nap.h"
 #include "interpose/base/say.h"
 #include "interpose/base/thread.h"
 #include "interpose/journal/facts.h"
 #include "interpose/process/trace_files.h"
-#include "interpose/recorder/guard.h"
 #include "interpose/recorder/recording.h"
 #include "interpose/watchdog/pulse.h"
 #include "interpose/watchdog/stall.h"

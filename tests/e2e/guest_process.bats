@@ -119,7 +119,25 @@ source "$BATS_TEST_DIRNAME/../programs/guest/helpers.bash"
         assert_equal "$(sql "SELECT count(*) + dropped_calls - (SELECT total(calls) FROM site WHERE name <> '$CALL'),
             damaged_records FROM call, process")" "$(cat count).0|0"
     }
-    P2PTRACE_MAX_SIZE=1M each_api cuda check
+    P2PTRACE_MAX_SIZE=1M each_api "cuda openmpi mpich" check
+}
+
+@test "a handler that leaves the library with its lock held keeps no other thread waiting" {
+    local flags way
+    # None, and SA_ONSTACK.
+    for flags in 0 0x8000000; do
+        for way in out exit; do
+            behaves 0 timeout 60 "$GUEST/own-libraries" times_out $way $flags
+            said_once "recording ends here"
+            assert_equal "$(sql "SELECT dropped_calls > 0, damaged_records FROM process")" "1|0"
+        done
+        unharmed 0 "$GUEST/own-libraries" times_out within $flags
+        assert_equal "$(counts)" 60001
+    done
+}
+
+@test "handlers that pass a signal on to one another each get it once, however they were installed" {
+    unharmed 7 "$PROGRAM" chains_bus_handlers
 }
 
 @test "a handler on a small stack can call and exit" {

@@ -175,8 +175,8 @@ cuCtxSynchronize_v2|ctx"
 @test "the library exports the traced names and nothing else, and needs only the C library" {
     nm -D --defined-only "$BUILD/libp2ptrace.so" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | LC_ALL=C sort -u >exported
     assert_equal "$(grep -vE '^(__)?cuda[A-Z]|^cu[A-Z]|^nccl[A-Z]|^P?MPIX?_|^p?mpi_' exported | xargs)" \
-        "_Exit __asan_default_options __gmon_start__ __sigaction __sysv_signal _exit bsd_signal cuptiSubscribe \
-cuptiSubscribe_v2 dlclose dlsym raise setns sigaction signal sigset ssignal sysv_signal unshare"
+        "_Exit __asan_default_options __gmon_start__ __longjmp_chk __sigaction __sysv_signal _exit _longjmp bsd_signal cuptiSubscribe \
+cuptiSubscribe_v2 dlclose dlsym longjmp raise setns sigaction siglongjmp signal sigset ssignal sysv_signal unshare"
     sed -nE 's/^(RUNTIME|DRIVER)\((\w+), (\w*),.*/\2\3/p' "$BATS_TEST_DIRNAME"/../../include/calls/cuda_*.def | LC_ALL=C sort -u >rows
     [ "$(wc -l <rows)" -gt 300 ]
     assert_equal "$(LC_ALL=C comm -23 rows exported)" ""

@@ -61,3 +61,10 @@ assert_stacks_as_expected() {
     assert_contains "$output" "cannot load libunwind"
     assert_equal "$(raw_sql "SELECT count(*), max(level) FROM frames; SELECT layer FROM blind_spot" | xargs)" "2|0 stacks"
 }
+
+@test "sixteen threads with more stacks than there is memory for stay within the bound, and every call is counted" {
+    run -0 traced "$BUILD/tests/recorder-shared" has_many_stacks 14
+    # Of 16 MiB, 2 are for the part of the threads' saved drafts that this program does not fill.
+    [ "$output" -lt $((14 * 1024)) ]
+    assert_equal "$(raw_sql "SELECT sum(calls) FROM site")" $((16 << 14))
+}

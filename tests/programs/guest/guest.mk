@@ -32,7 +32,7 @@ $(GUEST)/openmpi $(GUEST)/mpich: $(GUEST_SCENARIOS) $(GUEST_SOURCES)/api_mpi.c
 $(GUEST)/openmpi $(GUEST)/mpich: private GUEST_LIBS := -lstdc++
 $(GUEST)/openmpi $(GUEST)/mpich: private GUEST_CC = mpicc.$(@F)
 
-$(GUEST)/own-libraries: $(call guest_objects,main own_libraries) $(GUEST_SOURCES)/api_cuda.c
+$(GUEST)/own-libraries: $(call guest_objects,main own_libraries jumps) $(GUEST_SOURCES)/api_cuda.c
 $(GUEST)/own-libraries: private GUEST_LIBS := -rdynamic -lcudart -lsqlite3
 
 $(GUEST)/private: $(call guest_objects,main) $(addprefix $(GUEST_SOURCES)/,private.c api_mpi.c)

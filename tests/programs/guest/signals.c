@@ -1,6 +1,7 @@
 /* Programs with handlers of their own. */
 #include "guest.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -18,6 +19,7 @@ static void call_from_handler(int signal)
 SCENARIO(calls_from_handlers)
 {
     long calls = 1;
+    api_start();
     api_call();
     signal(SIGALRM, call_from_handler);
     OK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL));
@@ -26,6 +28,7 @@ SCENARIO(calls_from_handlers)
     }
     REQUIRE(errno == EDOM);
     signal(SIGALRM, SIG_IGN);
+    api_end();
     FILE *count = fopen("count", "w");
     REQUIRE(count != NULL);
     fprintf(count, "%ld\n", calls + read_flag(&handled));
@@ -110,4 +113,37 @@ SCENARIO(handles_bus_errors)
     raise(SIGBUS);
     OK(sigaction(SIGBUS, NULL, &action));
     printf("%d %d %#x\n", read_flag(&handled), action.sa_handler == note_bus_error, action.sa_flags);
+}
+
+static __typeof__(sigaction) *plain_sigaction;
+static struct sigaction before_the_last;
+
+static void end_the_chain(int signal)
+{
+    _exit(signal);
+}
+
+static void pass_on_plainly(int signal)
+{
+    REQUIRE(read_flag(&handled) == 0);
+    raise_flag(&handled);
+    plain_sigaction(signal, &earlier, NULL);
+    raise(signal);
+}
+
+static void pass_on(int signal)
+{
+    sigaction(signal, &before_the_last, NULL);
+    raise(signal);
+}
+
+/* As with Open MPI, then UCX, which goes straight to the C library, and then Python's faulthandler. */
+SCENARIO(chains_bus_handlers)
+{
+    api_call();
+    plain_sigaction = (__typeof__(sigaction) *)dlsym(dlopen("libc.so.6", RTLD_NOW), "sigaction");
+    signal(SIGBUS, end_the_chain);
+    OK(plain_sigaction(SIGBUS, &(struct sigaction){.sa_handler = pass_on_plainly}, &earlier));
+    OK(sigaction(SIGBUS, &(struct sigaction){.sa_handler = pass_on}, &before_the_last));
+    raise(SIGBUS);
 }

@@ -1,7 +1,7 @@
 # The tests of the library.
 
 RECORDER := $(BUILD)/tests/recorder
-RECORDER_SOURCES := $(addprefix tests/programs/recorder/,main.c calls.c guest.c journal.c stacks.c)
+RECORDER_SOURCES := $(addprefix tests/programs/recorder/,main.c calls.c guest.c journal.c stacks.c many_stacks.c)
 RECORDER_PROGRAMS := $(addprefix $(RECORDER)-,shared static per-thread unoptimised sanitized)
 RECORDER_HELPERS := $(addprefix $(RECORDER)-,no-cuda other-tool.so plugin-12.so plugin-13.so reloaded-a.so reloaded-b.so) \
 	$(BUILD)/tests/libucm-stand-in.so

@@ -1,4 +1,4 @@
-#include "interpose/process/afterlife.h"
+#include "interpose/watchdog/afterlife.h"
 
 #include "interpose/recorder/recording.h"
 #include "interpose/watchdog/signals.h"

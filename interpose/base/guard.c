@@ -1,0 +1,3 @@
+#include "interpose/base/guard.h"
+
+THREAD_LOCAL bool guard_is_up;
