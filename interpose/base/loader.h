@@ -25,6 +25,9 @@ void *loader_next(void **cache, const char *name);
 #define LOADER_BIND(pointer, handle, name)                                                                   \
     (((pointer) = (__typeof__(pointer))loader_symbol(handle, name, NULL)) != NULL)
 
+/* Searches a loaded library and its dependencies. */
+void *loader_symbol_below(const char *path, const char *name, const char *version);
+
 /* What the caller's reference would have been bound to without this library, or null. */
 void *loader_symbol_for(uintptr_t caller, const char *name, const char *version);
 

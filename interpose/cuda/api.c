@@ -7,10 +7,10 @@
 #include "interpose/cuda/kernel_names.h"
 #include "interpose/cuda/kernel_pointers.h"
 #include "interpose/entry/code.h"
-#include "interpose/machine/topology.h"
-#include "interpose/machine/visible_devices.h"
 #include "interpose/recorder/buffer_kinds.h"
 #include "interpose/recorder/gpu.h"
+#include "interpose/recorder/topology.h"
+#include "interpose/recorder/visible_devices.h"
 
 /* The vendor's values, which both APIs share. */
 enum {

@@ -8,6 +8,7 @@
 #include "interpose/entry/pool.h"
 #include "interpose/entry/weak_references.h"
 #include "interpose/journal/facts.h"
+#include "interpose/mpi/callers.h"
 #include "interpose/recorder/recording.h"
 #include "interpose/stack/modules.h"
 

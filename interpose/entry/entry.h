@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_ENTRY_H
 #define P2PTRACE_ENTRY_H
 
-#include "interpose/entry/arrivals.h"
+#include "interpose/recorder/arrivals.h"
 
 /* Under the guard. A call that is made while that was up already gets no origin. */
 struct arrival entry_resolve(uint32_t stub, uintptr_t return_address, bool was_guarded);

@@ -4,6 +4,7 @@
 #include "interpose/base/dynamic_file.h"
 #include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
+#include "interpose/base/loader_walk.h"
 #include "interpose/entry/lookup.h"
 
 #include <link.h>
@@ -16,30 +17,17 @@ static bool is_weak_traced_import(const struct dynamic_file *file, size_t index)
            lookup_may_be_traced(file->strings + symbol->st_name);
 }
 
-struct search {
-    size_t skip;
-    size_t passed;
-    struct dynamic_file file;
-    char path[1024];
-};
-
-static int find_next(struct dl_phdr_info *info, size_t size, void *context)
+static bool has_weak_traced_import(const struct dl_phdr_info *info, void *context)
 {
-    (void)size;
-    struct search *search = context;
-    if (search->passed++ < search->skip) {
-        return 0;
-    }
-    search->file = dynamic_file_read(info);
-    bool is_whole =
-        search->file.relocations != NULL && search->file.symbols != NULL && search->file.strings != NULL;
-    for (size_t i = 1; is_whole && i < search->file.import_count; i++) {
-        if (is_weak_traced_import(&search->file, i)) {
-            *stpncpy(search->path, info->dlpi_name, sizeof search->path - 1) = '\0';
-            return 1;
+    struct dynamic_file *file = context;
+    *file = dynamic_file_read(info);
+    bool is_whole = file->relocations != NULL && file->symbols != NULL && file->strings != NULL;
+    for (size_t i = 1; is_whole && i < file->import_count; i++) {
+        if (is_weak_traced_import(file, i)) {
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
 static void repair(const struct dynamic_file *file)
@@ -56,22 +44,21 @@ static void repair(const struct dynamic_file *file)
     }
 }
 
-/* One file a pass, because dlsym inside dl_iterate_phdr takes the loader's locks in the wrong order. */
 static void repair_each(void)
 {
-    struct search search;
-    for (search.skip = search.passed = 0; dl_iterate_phdr(find_next, &search) != 0; search.passed = 0) {
-        search.skip = search.passed;
-        if (search.path[0] == '\0') {
-            repair(&search.file);
+    struct dynamic_file file;
+    for (struct loader_walk walk = {.wants = has_weak_traced_import, .context = &file};
+         loader_walk_on(&walk);) {
+        if (walk.path[0] == '\0') {
+            repair(&file);
             continue;
         }
         /* Opening it waits until another thread has finished loading it, and keeps it loaded. */
-        void *handle = loader_open(search.path, true);
+        void *handle = loader_open(walk.path, true);
         if (handle != NULL) {
             struct loaded_file still;
-            if (loader_file_at(search.file.inside, &still) && strcmp(still.path, search.path) == 0) {
-                repair(&search.file);
+            if (loader_file_at(file.inside, &still) && strcmp(still.path, walk.path) == 0) {
+                repair(&file);
             }
             loader_close(handle);
         }

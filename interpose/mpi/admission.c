@@ -131,7 +131,7 @@ __attribute__((noinline)) static uint32_t judge(const struct arrival *arrival, s
                                                 struct frame_registers *caller)
 {
     const uint32_t code = arrival->code;
-    const enum caller_kind kind = arrival->caller;
+    const enum caller_kind kind = (enum caller_kind)arrival->caller;
     const struct signature *signature = arrival->origin->signature;
     const struct call *enclosing = enclosing_call(frame);
     struct mark *mark = open_mark(frame, enclosing);

@@ -5,7 +5,7 @@
 #ifndef P2PTRACE_MPI_ADMISSION_H
 #define P2PTRACE_MPI_ADMISSION_H
 
-#include "interpose/entry/arrivals.h"
+#include "interpose/recorder/arrivals.h"
 
 /* Set in a token that is not the recorder's. */
 #define ADMISSION_TOKEN (UINT64_C(1) << 63)

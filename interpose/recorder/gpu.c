@@ -8,8 +8,8 @@
 #include "interpose/base/memory.h"
 #include "interpose/journal/facts.h"
 #include "interpose/machine/survey.h"
-#include "interpose/machine/topology.h"
-#include "interpose/machine/visible_devices.h"
+#include "interpose/recorder/topology.h"
+#include "interpose/recorder/visible_devices.h"
 #include "interpose/recorder/writer.h"
 
 #include <limits.h>

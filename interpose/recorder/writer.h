@@ -3,9 +3,9 @@
 #define P2PTRACE_WRITER_H
 
 #include "interpose/base/memory.h"
-#include "interpose/entry/arrivals.h"
 #include "interpose/journal/blocks.h"
 #include "interpose/journal/clock.h"
+#include "interpose/recorder/arrivals.h"
 #include "interpose/recorder/buffer_kinds.h"
 #include "interpose/recorder/capture.h"
 #include "interpose/recorder/drafts.h"

@@ -7,8 +7,7 @@
 struct module {
     struct module *next;
     struct address_range range;
-    struct address_range
-        gap; /* the widest between segments: where the kernel left it free, other files fit in */
+    struct address_range gap; /* the widest between its segments, which other files can lie in */
     uintptr_t bias;
     uintptr_t unwind_table; /* .eh_frame_hdr, or 0 */
     uint64_t identity;

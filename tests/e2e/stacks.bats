@@ -68,3 +68,8 @@ assert_stacks_as_expected() {
     [ "$output" -lt $((14 * 1024)) ]
     assert_equal "$(raw_sql "SELECT sum(calls) FROM site")" $((16 << 14))
 }
+
+@test "code that lies between the segments of a file is not taken for that file's" {
+    traced "$BUILD/tests/recorder-unoptimised" calls_from_between_segments
+    assert_equal "$(raw_sql "SELECT ifnull(module LIKE '%recorder-unoptimised', 0) FROM calls ORDER BY id" | xargs)" "0 1"
+}

@@ -10,7 +10,7 @@ $(RECORDER_PROGRAMS): $(RECORDER_SOURCES)
 $(RECORDER)-shared: private RECORDER_FLAGS := -lcudart -lcuda
 $(RECORDER)-static: private RECORDER_FLAGS := -lcudart_static -lcuda
 $(RECORDER)-per-thread: private RECORDER_FLAGS := -DCUDA_API_PER_THREAD_DEFAULT_STREAM -lcudart -lcuda
-$(RECORDER)-unoptimised: private RECORDER_FLAGS := -O0 -no-pie -lcudart -lcuda
+$(RECORDER)-unoptimised: private RECORDER_FLAGS := -O0 -no-pie -Wl,--section-start=.far=0x10000000 -lcudart -lcuda
 $(RECORDER)-sanitized: private RECORDER_FLAGS := -fsanitize=address -lcudart_static -lcuda
 
 $(RECORDER)-no-cuda: tests/programs/recorder/no_cuda.c

@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
 
 #define FRAME __attribute__((noinline))
 
@@ -179,4 +181,25 @@ SCENARIO(near_misses)
         }
         OK(dlclose(library));
     }
+}
+
+/* The unoptimised build puts this far from the rest, and the kernel leaves the space between them free. */
+__attribute__((used, section(".far"))) static const char far_away = 1;
+
+static int relay(__typeof__(cuDriverGetVersion) *call, int *version)
+{
+    return (int)call(version);
+}
+
+SCENARIO(calls_from_between_segments)
+{
+    enum {
+        RELAY_BYTES = 128
+    };
+    void *code = mmap((void *)((uintptr_t)&far_away / 2), RELAY_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE((uintptr_t)code > (uintptr_t)relay && (uintptr_t)code < (uintptr_t)&far_away);
+    int version = 0;
+    OK(((__typeof__(relay) *)memcpy(code, (const void *)relay, RELAY_BYTES))(cuDriverGetVersion, &version));
+    OK(relay(cuDriverGetVersion, &version));
 }

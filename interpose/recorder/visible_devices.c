@@ -1,4 +1,4 @@
-#include "interpose/machine/visible_devices.h"
+#include "interpose/recorder/visible_devices.h"
 
 #include "interpose/base/guard.h"
 #include "interpose/base/lock.h"

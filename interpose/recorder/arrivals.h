@@ -3,7 +3,6 @@
 #define P2PTRACE_ARRIVALS_H
 
 #include "interpose/base/memory.h"
-#include "interpose/mpi/callers.h"
 #include "interpose/recorder/sites.h"
 
 struct arrival {
@@ -13,7 +12,7 @@ struct arrival {
     uint32_t code;
     void *target;
     const struct origin *origin; /* null if its calls are not recorded */
-    enum caller_kind caller;     /* for MPI */
+    uint32_t caller;             /* MPI's enum caller_kind */
 };
 
 enum {

@@ -1,4 +1,4 @@
-#include "interpose/machine/topology.h"
+#include "interpose/recorder/topology.h"
 
 #include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
