@@ -35,5 +35,5 @@ on_cuda_aware_mpi() {
 
 # Each warning or error as severity:rule:line, on one line.
 alarms() {
-    p2ptrace check --json | jq -r '[.findings[] | select(.severity != "note") | "\(.severity):\(.rule):\(.line)"] | join(" ")'
+    report '[.findings[] | select(.severity != "note") | "\(.severity):\(.rule):\(.line)"] | join(" ")'
 }
