@@ -4,15 +4,28 @@
 #include "interpose/store/sql.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <string.h>
 
 struct sqlite_functions sqlite;
+
+/*
+ * Before glibc 2.34, a second namespace gets a second libpthread. That takes over the calling thread and the
+ * first one's signals, after which setuid crashes and, before 2.25, raise goes astray.
+ */
+static bool can_have_namespace(void)
+{
+    return strverscmp(gnu_get_libc_version(), "2.34") >= 0;
+}
 
 static bool load(struct store_error *error)
 {
     char path[PATH_MAX];
     /* In a namespace of its own: otherwise the program's copy, with its limits and hooks, would be the one
      * used. */
-    void *library = dlmopen(LM_ID_NEWLM, bundle_choose("libsqlite3.so.0", path), RTLD_NOW | RTLD_LOCAL);
+    const bool is_apart = can_have_namespace();
+    void *library = dlmopen(is_apart ? LM_ID_NEWLM : LM_ID_BASE, bundle_choose("libsqlite3.so.0", path),
+                            RTLD_NOW | RTLD_LOCAL | (is_apart ? 0 : RTLD_DEEPBIND));
     if (library == NULL) {
         return store_fail(error, "%s", dlerror());
     }
@@ -20,7 +33,9 @@ static bool load(struct store_error *error)
     if (!(SQLITE_FUNCTIONS(X) true)) {
         return store_fail(error, "SQLite is older than 3.24");
     }
-    sqlite.config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for every allocation */
+    if (is_apart) {
+        sqlite.config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for every allocation */
+    }
     return true;
 }
 

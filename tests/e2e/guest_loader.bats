@@ -8,7 +8,7 @@ source "$BATS_TEST_DIRNAME/../programs/guest/helpers.bash"
 HOST=$BUILD/tests/recorder-no-cuda
 
 @test "a pending dlerror, and the text of an earlier one, outlast first calls" {
-    [ "$(getconf GNU_LIBC_VERSION | cut -d. -f2)" -ge 34 ] || skip "before 2.34, glibc keeps the error out of reach"
+    need_glibc 34 "it keeps the error out of reach"
     check() {
         local error
         for error in pending given; do

@@ -165,6 +165,7 @@ source "$BATS_TEST_DIRNAME/../programs/guest/helpers.bash"
 }
 
 @test "a program's own SQLite is neither started nor used" {
+    need_glibc 34 "the system's SQLite is shared"
     unharmed 0 "$GUEST/own-libraries" has_its_own_sqlite
     assert_equal "$output $(sqlite3 p2ptrace-out/*/*.db "SELECT count(*) FROM calls WHERE name = '$CALL'")" "1 2"
 }

@@ -64,6 +64,11 @@ counts() {
     counts_of "$CALL"
 }
 
+# need_glibc MINOR WHY
+need_glibc() {
+    [ "$(getconf GNU_LIBC_VERSION | cut -d. -f2)" -ge "$1" ] || skip "before glibc 2.$1, $2"
+}
+
 need_namespaces() {
     unshare --map-root-user --mount true 2>/dev/null || skip "this system refuses user and mount namespaces"
 }
