@@ -6,8 +6,19 @@
 
 enum {
     DEEPEST_NAME = 6,
+    LONGEST_BRIEF_TEXT = 100,
     LONGEST_WORD_TEXT = 512
 };
+
+/* How much of a text is cheap to repeat in every call. */
+static size_t brief_length(const char *text)
+{
+    size_t length = 0;
+    while (length < LONGEST_BRIEF_TEXT && text[length] >= ' ' && text[length] <= '~') {
+        length++;
+    }
+    return length;
+}
 
 /* The number of structs that two dotted names are both inside. */
 static size_t shared_depth(const char *a, const char *b)
@@ -57,7 +68,8 @@ struct arguments_format *arguments_format_new(const struct reader *reader,
         const struct journal_value *value = &signature->values[i];
         const char *name = reader_text(reader, value->name);
         if (((value->flags & VALUE_DETAIL) != 0) != details || (value->flags & VALUE_SEQUENCE) != 0 ||
-            name == NULL || name[0] == '\0' || shared_depth(name, name) > DEEPEST_NAME) {
+            name == NULL || name[0] == '\0' || strnlen(name, LONGEST_BRIEF_TEXT + 1) > LONGEST_BRIEF_TEXT ||
+            shared_depth(name, name) > DEEPEST_NAME) {
             continue;
         }
         add_key(&format->keys, previous, name);
@@ -96,13 +108,25 @@ static void add_number(struct json_text *json, enum journal_value_format kind, u
     }
 }
 
+static void add_text(struct json_text *json, const char *text, bool is_brief)
+{
+    size_t length = text != NULL && is_brief ? brief_length(text) : 0;
+    if (text == NULL || !is_brief || text[length] == '\0') {
+        json_text_add_string(json, text);
+        return;
+    }
+    char cut[LONGEST_BRIEF_TEXT + sizeof "..."];
+    snprintf(cut, sizeof cut, "%.*s...", (int)length, text);
+    json_text_add_string(json, cut);
+}
+
 static void add_word(struct json_text *json, const struct arguments_format *format,
                      const struct arguments_member *member, uint64_t word)
 {
     char buffer[LONGEST_WORD_TEXT];
     const char *name = NULL;
     if (journal_is_text(word)) {
-        json_text_add_string(json, reader_text(format->reader, (uint32_t)word));
+        add_text(json, reader_text(format->reader, (uint32_t)word), format->is_brief);
     } else if ((name = constants_name(member->constants, (int64_t)word, buffer, sizeof buffer)) != NULL) {
         json_text_add_string(json, name);
     } else {

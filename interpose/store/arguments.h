@@ -11,6 +11,7 @@ struct arguments_format {
     const struct reader *reader;
     const struct journal_signature *signature;
     struct json_text keys; /* all that lies between the values, and after the last */
+    bool is_brief;         /* long texts are then cut short */
     size_t count;
     struct arguments_member {
         size_t index;   /* of its value in the signature */

@@ -1,4 +1,7 @@
-/* JSON, written as SQLite's functions would write it. They take longer over a row than its insert does. */
+/*
+ * JSON, written as SQLite's functions would write it. With those, writing a trace takes three times a bare
+ * insert; sqlite3_str cannot escape a string; and no other library may come into a traced process.
+ */
 #ifndef P2PTRACE_STORE_JSON_TEXT_H
 #define P2PTRACE_STORE_JSON_TEXT_H
 

@@ -10,6 +10,9 @@
 enum {
     MOST_RECENT = 1 << 15,
     RECENT_PROBES = 4,
+    /* A journal holds a text once, and each payload has a copy. Past this much JSON, long texts are cut. */
+    JSON_BYTES_FOR_ANY_JOURNAL = 16 << 20,
+    JSON_BYTES_PER_CALL_BYTE = 32,
 };
 
 struct signature_rows {
@@ -28,18 +31,24 @@ struct payload_rows {
     struct signature_rows *signatures; /* by id */
     struct json_text args;
     struct json_text details;
+    int64_t json_allowance; /* in bytes; negative once it is spent */
     int64_t last_id;
     size_t slots; /* a power of two */
     struct recent recent[];
 };
 
-/* Several for each call of a small journal, which would take longer to clear them all than to be read. */
-static size_t count_slots(const struct image *image)
+static size_t count_call_words(const struct image *image)
 {
     size_t words = 0;
-    for (size_t i = 1; i < image->block_count && words / JOURNAL_CALL_WORDS < MOST_RECENT; i++) {
+    for (size_t i = 1; i < image->block_count; i++) {
         words += image->blocks[i].kind == BLOCK_FACTS ? 0 : image_block_used(&image->blocks[i]);
     }
+    return words;
+}
+
+/* Several for each call of a small journal, which would take longer to clear them all than to be read. */
+static size_t count_slots(size_t words)
+{
     size_t slots = RECENT_PROBES;
     while (slots < words / JOURNAL_CALL_WORDS && slots < MOST_RECENT) {
         slots *= 2;
@@ -50,11 +59,14 @@ static size_t count_slots(const struct image *image)
 struct payload_rows *payload_rows_open(const struct reader *reader)
 {
     struct output *output = reader->output;
-    size_t slots = count_slots(reader->image);
+    size_t words = count_call_words(reader->image);
+    size_t slots = count_slots(words);
     struct payload_rows *rows = sql_allocate(output, 1, sizeof *rows + slots * sizeof *rows->recent);
     if (rows != NULL) {
         *rows =
             (struct payload_rows){reader, .args.output = output, .details.output = output, .slots = slots};
+        rows->json_allowance =
+            JSON_BYTES_FOR_ANY_JOURNAL + (int64_t)words * JOURNAL_WORD_BYTES * JSON_BYTES_PER_CALL_BYTE;
         rows->signatures = sql_allocate(output, reader->facts[FACT_SIGNATURE].end, sizeof *rows->signatures);
     }
     return rows;
@@ -149,15 +161,18 @@ static void insert_buffers(const struct payload_rows *rows, const struct journal
     }
 }
 
-static const char *object_of(struct json_text *json, const struct arguments_format *format,
-                             const struct journal_call *call, bool has_results, bool says_unwound)
+static const char *object_of(struct payload_rows *rows, struct json_text *json,
+                             struct arguments_format *format, const struct journal_call *call,
+                             bool has_results, bool says_unwound)
 {
+    format->is_brief = rows->json_allowance < 0;
     json_text_add(json, "{");
     arguments_add(json, format, call, has_results);
     if (says_unwound) {
         json_text_add(json, format->count == 0 ? "\"unwound\":true" : ",\"unwound\":true");
     }
     json_text_add(json, "}");
+    rows->json_allowance -= (int64_t)json->length;
     return json_text_take(json);
 }
 
@@ -176,10 +191,11 @@ static void insert(struct payload_rows *rows, const struct journal_signature *si
     int64_t named_result = call->result_class != 0 ? call->result_class : call->result;
     const struct payload_cells row = {
         .id = number_cell(rows->last_id),
-        .args = text_cell(object_of(&rows->args, entry->args, call, has_results, false)),
-        .details = text_cell(entry->details->count > 0 || is_unwound
-                                 ? object_of(&rows->details, entry->details, call, has_results, is_unwound)
-                                 : NULL),
+        .args = text_cell(object_of(rows, &rows->args, entry->args, call, has_results, false)),
+        .details =
+            text_cell(entry->details->count > 0 || is_unwound
+                          ? object_of(rows, &rows->details, entry->details, call, has_results, is_unwound)
+                          : NULL),
         .result = number_cell(has_returned ? call->result : SQL_NULL),
         .result_name = text_cell(has_returned ? constants_name(entry->results, named_result, NULL, 0) : NULL),
         .failed = number_cell(state == CALL_FAILED),

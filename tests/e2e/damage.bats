@@ -193,3 +193,13 @@ with open(sys.argv[1], "r+b") as file:
         each_reader goes_on_and_says trace "damaged"
     done
 }
+
+@test "a long text that every call of a journal repeats is cut short once it has cost enough" {
+    recording killed
+    "$BATS_TEST_DIRNAME/../damage/repeat_text.py" "${FILES[0]}"
+    run capped check --json trace
+    assert_equal "$(jq '.calls > 2400' <<<"$output")" true
+    capped recover trace
+    assert_equal "$(sqlite3 trace/*.db "SELECT length(args ->> 'p9002') AS bytes, count(*) > 50 FROM payload
+        WHERE bytes GROUP BY bytes" | xargs)" "103|1 15999|1"
+}
