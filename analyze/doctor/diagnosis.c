@@ -29,7 +29,7 @@ static char *advise(GHashTable *facts, const struct trial *trial, enum step step
     if (trial->from != trial->to && step >= STEP_ENABLE) {
         return topology_failure_advice(facts, trial->from, trial->to);
     }
-    return g_strdup("Peer access has no part in this. See 'nvidia-smi -q', and look in the kernel's log for "
+    return g_strdup("peer access has no part in this. See 'nvidia-smi -q', and look in the kernel's log for "
                     "Xid lines.");
 }
 

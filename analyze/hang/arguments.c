@@ -29,7 +29,8 @@ const char *describe_change(const struct call *earlier, const struct call *call)
         g_autofree char *before = describe_argument(earlier, name);
         if (now && before && !g_str_equal(now, before) &&
             !text_matches_any(name, (const char *const[]){"*request*", NULL})) {
-            g_string_append_printf(text, "%s%s is %s, and was %s", text->len ? "; " : "", name, now, before);
+            g_string_append_printf(text, "%s%s is %s rather than %s", text->len ? "; " : "", name, now,
+                                   before);
         }
     }
     if (earlier->payload->device != call->payload->device) {

@@ -51,6 +51,16 @@ const char *topology_refusal_reason(GHashTable *facts, int from, int to)
     return refusal_of(facts, from, to)->reason;
 }
 
+/* Advice follows "try:", so it begins in lower case, unless with a name such as ACS. */
+static char *finish_advice(GString *advice, const char *last_sentence)
+{
+    g_string_append(advice, last_sentence);
+    if (!g_ascii_isupper(advice->str[1])) {
+        advice->str[0] = g_ascii_tolower(advice->str[0]);
+    }
+    return g_string_free(advice, FALSE);
+}
+
 static void add_suspects(GString *advice, GHashTable *facts, int from, int to)
 {
     static const struct {
@@ -86,14 +96,14 @@ char *topology_refusal_advice(GHashTable *facts, int from, int to)
         add_suspects(advice, facts, from, to);
         g_string_append(advice, "Compare with 'nvidia-smi topo -p2p r', and try the cards in other slots. ");
     }
-    return g_string_free(g_string_append(advice, COPY_INSTEAD), FALSE);
+    return finish_advice(advice, COPY_INSTEAD);
 }
 
 char *topology_failure_advice(GHashTable *facts, int from, int to)
 {
     GString *advice = g_string_new(NULL);
     add_suspects(advice, facts, from, to);
-    g_string_append(advice, "Look in the kernel's log for Xid, DMAR and IO_PAGE_FAULT lines. Until it is "
-                            "cured, leave peer access off, and set NCCL_P2P_DISABLE=1.");
-    return g_string_free(advice, FALSE);
+    return finish_advice(advice,
+                         "Look in the kernel's log for Xid, DMAR and IO_PAGE_FAULT lines. Until it is "
+                         "cured, leave peer access off, and set NCCL_P2P_DISABLE=1.");
 }

@@ -44,7 +44,7 @@ printed() {
     assert_equal "$(part '.tests[2] | [.copy, .peer_copy, .kernel_write, .kernel_read | .wrong_bytes]')" "[0,16777216,16777216,0]"
     run -1 p2ptrace doctor
     assert_contains "$(printed)" "1 of 4 tests failed. wrong-data: a copy with peer access reported success, but 16777216 of \
-16777216 bytes were wrong for 1->0 try: The IOMMU translates addresses"
+16777216 bytes were wrong for 1->0 try: the IOMMU translates addresses"
 }
 
 @test "a pair that hangs is ended, and the rest go on" {
@@ -63,7 +63,7 @@ printed() {
     export P2PSIM_NO_PEER=0-1,1-0
     P2PSIM_P2P_STATUS=1 run -0 p2ptrace doctor
     assert_contains "$(printed)" "not offered for 2 of 2 ordered pairs. All data arrived intact. no-peer-access: the query says no; \
-NVML's reason is that the chipset is not supported for 0->1, 1->0 try: Put both cards under one PCIe switch"
+NVML's reason is that the chipset is not supported for 0->1, 1->0 try: put both cards under one PCIe switch"
     assert_contains "$(printed)" "GPU 1: PCI path pci0000:00/0000:00:02.0/0000:18:00.0"
     P2PSIM_MIG=1 doctor 0
     assert_contains "$(part '.tests[1].message')" "MIG is on"

@@ -32,7 +32,8 @@ struct finding *peer_enable_find(const struct inquiry *inquiry, struct failure *
 {
     g_autofree char *current = name_device(failure->enable->current);
     g_autofree char *peer = name_device(failure->enable->peer);
-    g_autofree char *pair = g_strdup_printf("%s to %s", current, peer);
+    bool is_itself = failure->enable->current == failure->enable->peer && failure->enable->peer != NO_DEVICE;
+    g_autofree char *pair = g_strdup_printf("%s to %s", current, is_itself ? "itself" : peer);
     struct finding *finding = inquiry_find(inquiry, failure, severity, pair);
     if (finding) {
         g_autofree char *result = call_describe_result(&failure->call);

@@ -24,7 +24,7 @@ static char *find_reason(const struct model *model, const struct failure *failur
     }
     if (differs_from_selected(model, failure)) {
         return g_strdup_printf(": device %d%s was current, although the program had selected device %d",
-                               enable->current, enable->current == enable->peer ? ", the peer itself," : "",
+                               enable->current, enable->current == enable->peer ? ", the peer," : "",
                                enable->selection.device);
     }
     if (enable->current == enable->peer) {
