@@ -6,6 +6,7 @@
 #include "include/version.h"
 
 #include <errno.h>
+#include <jansson.h>
 
 static const struct command *const commands[] = {
 #define COMMAND(id) &id##_command,
@@ -91,6 +92,9 @@ int main(int argc, char **argv)
 {
     /* Counting its memory would put one lock around every allocation of every thread. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* Left to their first use, these would fall to several threads at once. */
+    sqlite3_initialize();
+    json_object_seed(0);
     int status = dispatch(MAX(argc, 1) - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         print_diagnostic("cannot write the output: %s", g_strerror(errno));

@@ -111,20 +111,19 @@ static bool open_file(const char *path, sqlite3 **db, GError **error)
 
 /* Databases that have held a journal, and are empty again: making the schema costs more than a small journal.
  */
-static GAsyncQueue *spares(void)
+static GQueue spares;
+static GMutex spares_lock;
+
+static sqlite3 *take_spare(void)
 {
-    static GAsyncQueue *queue;
-    if (g_once_init_enter(&queue)) {
-        /* cppcheck-suppress leakNoVarFunctionCall ; it lasts as long as the program */
-        g_once_init_leave(&queue, g_async_queue_new());
-    }
-    return queue;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spares_lock);
+    return g_queue_pop_head(&spares);
 }
 
 /* An unnamed database stays in memory while it is small, and leaves nothing behind. */
 static bool open_temporary(sqlite3 **db, GError **error)
 {
-    if ((*db = g_async_queue_try_pop(spares()))) {
+    if ((*db = take_spare())) {
         return true;
     }
     struct store_error cause;
@@ -230,7 +229,8 @@ void database_close(sqlite3 *db)
 {
     bool is_temporary = !sqlite3_get_autocommit(db);
     if (is_temporary && sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) == SQLITE_OK) {
-        g_async_queue_push(spares(), db);
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spares_lock);
+        g_queue_push_head(&spares, db);
     } else {
         sqlite3_close(db);
     }

@@ -144,17 +144,18 @@ GArray *processes_read(sqlite3 *db, const char *path, GError **error)
     return g_steal_pointer(&processes);
 }
 
-static void *read_boot_id(void *unused __attribute__((unused)))
+static const char *read_boot_id(void)
 {
     g_autofree char *text = NULL;
     bool is_read = g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, NULL, NULL);
-    return is_read ? (void *)g_intern_string(g_strstrip(text)) : NULL;
+    return is_read ? g_intern_string(g_strstrip(text)) : NULL;
 }
 
 static bool ran_on_this_kernel(const struct process *process)
 {
-    static GOnce boot_id = G_ONCE_INIT;
-    return process->boot_id && g_strcmp0(g_once(&boot_id, read_boot_id, NULL), process->boot_id) == 0;
+    static _Thread_local const char *boot_id;
+    boot_id = boot_id ? boot_id : read_boot_id();
+    return process->boot_id && g_strcmp0(boot_id, process->boot_id) == 0;
 }
 
 /* Containers share the kernel's boot id, and may share its host name, but not its pids. */

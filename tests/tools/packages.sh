@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: packages.sh build|dist|demo|test|sanitize|lint. Installs the missing Debian packages if it may, or prints the command that does.
+# Usage: packages.sh build|dist|demo|test|sanitize|threads|lint. Installs the missing Debian packages if it may, or prints the command that does.
 set -euo pipefail
 
 build=(gcc libc6-dev pkg-config libsqlite3-dev libunwind-dev libdw-dev libjansson-dev libglib2.0-dev libiberty-dev
@@ -9,7 +9,8 @@ demo=("${build[@]}" gfortran)
 test=("${demo[@]}" g++ bats chromium jq sqlite3 python3 libcmocka-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
     python3-mpi4py hpcc procps iproute2 patchelf man-db elfutils libdebuginfod1)
 sanitize=("${test[@]}" clang libclang-rt-dev llvm)
-lint=("${test[@]}" clang-format clang-tidy cppcheck shellcheck)
+threads=("${test[@]}" valgrind)
+lint=("${threads[@]}" clang-format clang-tidy cppcheck shellcheck)
 
 case ${1-} in
 build) wanted=("${build[@]}") ;;
@@ -17,8 +18,9 @@ dist) wanted=("${dist[@]}") ;;
 demo) wanted=("${demo[@]}") ;;
 test) wanted=("${test[@]}") ;;
 sanitize) wanted=("${sanitize[@]}") ;;
+threads) wanted=("${threads[@]}") ;;
 lint) wanted=("${lint[@]}") ;;
-*) echo "usage: $0 build|dist|demo|test|sanitize|lint" >&2 && exit 2 ;;
+*) echo "usage: $0 build|dist|demo|test|sanitize|threads|lint" >&2 && exit 2 ;;
 esac
 
 if ! command -v dpkg-query >/dev/null; then
