@@ -24,7 +24,7 @@ static void make(struct handles *handles, enum sort sort)
 
 static void find_communicators(struct handles *handles, const struct call *call)
 {
-    handles->used[SORT_COMMUNICATOR] = detail_handle(call, "comm_id");
+    handles->used[SORT_COMMUNICATOR] = call_comm_id(call);
     handles->parameters[SORT_COMMUNICATOR] = call_string(call, "win") ? "win" : "comm";
     if (detail_handle(call, "new_comm_id")) {
         handles->made = detail_handle(call, "new_comm_id");

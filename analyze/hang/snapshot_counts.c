@@ -109,7 +109,7 @@ static void copy_epochs(const struct snapshot *snapshot)
     const GArray *epochs = snapshot->model->comms.epochs;
     for (guint i = 0; i < epochs->len; i++) {
         const struct call *call = &g_array_index(epochs, struct call, i);
-        uint64_t window = detail_handle(call, "comm_id");
+        uint64_t window = call_comm_id(call);
         if (call_is(call, "MPI_Win_start")) {
             g_hash_table_add(snapshot->party->open_access, (void *)window);
         } else if (!call_is(call, "MPI_Win_post")) {
@@ -122,7 +122,7 @@ static void copy_epochs(const struct snapshot *snapshot)
 struct lock lock_of(const struct call *call)
 {
     return (struct lock){
-        .window = detail_handle(call, "comm_id"),
+        .window = call_comm_id(call),
         .target = (int)detail_int(call, "world_rank",
                                   call_is(call, "MPI_Win_lock_all") ? CHANNEL_ANY : CHANNEL_NONE),
         .exclusive = g_strcmp0(call_string(call, "lock_type"), "MPI_LOCK_EXCLUSIVE") == 0,

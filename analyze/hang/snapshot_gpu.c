@@ -121,7 +121,7 @@ static void add(struct activity *activity, struct need need, int alternative)
 /* The end of a group has no communicator, and may be waiting on any. */
 static bool concerns(const struct call *call, uint64_t comm)
 {
-    return call_is(call, "ncclGroupEnd") || detail_handle(call, "comm_id") == comm;
+    return call_is(call, "ncclGroupEnd") || call_comm_id(call) == comm;
 }
 
 static void add_nccl_needs(const struct snapshot *snapshot, struct activity *activity,
@@ -151,7 +151,7 @@ static void add_nccl_needs(const struct snapshot *snapshot, struct activity *act
     g_autoptr(GPtrArray) works = g_ptr_array_new();
     for (const GList *link = snapshot->model->streams.pending.head; link; link = link->next) {
         const struct work *work = link->data;
-        if (work->kind == WORK_NCCL && concerns(call, detail_handle(&work->call, "comm_id"))) {
+        if (work->kind == WORK_NCCL && concerns(call, call_comm_id(&work->call))) {
             g_ptr_array_add(works, link->data);
         }
     }

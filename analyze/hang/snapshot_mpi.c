@@ -66,7 +66,7 @@ static void add_operation(const struct asker *asker, const struct operation *ope
 
 static bool is_known_to_need_nothing(const struct call *call)
 {
-    return call_has_class(call, CLASS_SEND | CLASS_RECEIVE) && detail_handle(call, "comm_id") &&
+    return call_has_class(call, CLASS_SEND | CLASS_RECEIVE) && call_comm_id(call) &&
            !call_value(call, "partitions");
 }
 
@@ -112,7 +112,7 @@ static const struct call *find_epoch(const struct asker *asker, const struct cal
     const GArray *epochs = asker->snapshot->model->comms.epochs;
     for (guint i = epochs->len; i-- > 0;) {
         const struct call *epoch = &g_array_index(epochs, struct call, i);
-        if (call_is(epoch, name) && detail_handle(epoch, "comm_id") == detail_handle(call, "comm_id")) {
+        if (call_is(epoch, name) && call_comm_id(epoch) == call_comm_id(call)) {
             return epoch;
         }
     }
@@ -126,7 +126,7 @@ static void add_epoch(const struct asker *asker, const struct call *epoch, enum 
         return;
     }
     add(asker, (struct need){.kind = NEED_EPOCH,
-                             .channel = {.comm = detail_handle(epoch, "comm_id"), .kind = kind},
+                             .channel = {.comm = call_comm_id(epoch), .kind = kind},
                              .members = g_intern_string(detail_string(epoch, "peers"))});
 }
 
@@ -195,8 +195,7 @@ void snapshot_mpi_needs(const struct snapshot *snapshot, struct activity *activi
         add_window(&asker, call);
     }
     if (activity->needs->len == before &&
-        call_has_class(call, CLASS_COLLECTIVE | CLASS_SEND | CLASS_RECEIVE) &&
-        !detail_handle(call, "comm_id")) {
+        call_has_class(call, CLASS_COLLECTIVE | CLASS_SEND | CLASS_RECEIVE) && !call_comm_id(call)) {
         add_unknown(&asker, "ranks of a communicator that is not on record");
     }
     (*alternative)++;

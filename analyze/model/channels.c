@@ -35,14 +35,14 @@ static struct channel message_channel(const struct call *call, enum channel_kind
         peer = detail_value(call, "matched_source");
         tag = detail_value(call, "matched_tag");
     }
-    return (struct channel){detail_handle(call, "comm_id"), kind, read_selector(peer), read_selector(tag)};
+    return (struct channel){call_comm_id(call), kind, read_selector(peer), read_selector(tag)};
 }
 
 static int nccl_operation(const struct call *call, struct operation *operation)
 {
     bool collective = call_has_class(call, CLASS_COLLECTIVE);
     struct channel channel = {
-        .comm = detail_handle(call, "comm_id"),
+        .comm = call_comm_id(call),
         .kind = collective                  ? CHANNEL_NCCL_COLLECTIVE
                 : call_is(call, "ncclSend") ? CHANNEL_NCCL_SEND
                                             : CHANNEL_NCCL_RECEIVE,
@@ -59,8 +59,7 @@ int operations_of_call(const struct call *call, struct operation operations[MOST
         return call->site->api == API_NCCL ? nccl_operation(call, operations) : 0;
     }
     if (call_has_class(call, CLASS_COLLECTIVE)) {
-        struct channel channel = {detail_handle(call, "comm_id"), CHANNEL_COLLECTIVE, CHANNEL_NONE,
-                                  CHANNEL_NONE};
+        struct channel channel = {call_comm_id(call), CHANNEL_COLLECTIVE, CHANNEL_NONE, CHANNEL_NONE};
         operations[0] = (struct operation){channel, call->sequence, call};
         return call->sequence && channel.comm;
     }
@@ -121,7 +120,7 @@ static void visit_matched(const GPtrArray *given, const struct call *call, opera
         const struct request *request = position < given->len ? given->pdata[position] : NULL;
         int64_t number = json_integer_value(detail_element(call, "matched_sequences", i));
         if (request && number > 0) {
-            struct channel channel = {detail_handle(&request->made, "comm_id"), CHANNEL_RECEIVE,
+            struct channel channel = {call_comm_id(&request->made), CHANNEL_RECEIVE,
                                       read_selector(detail_element(call, "matched_sources", i)),
                                       read_selector(detail_element(call, "matched_tags", i))};
             visit(&(struct operation){channel, number, &request->made}, data);

@@ -67,7 +67,7 @@ static void feed_mpi(struct comms *comms, const struct call *call)
     } else if (call_has_class(call, CLASS_ONE_SIDED) && !call->superseded_ns && opens_epoch(call)) {
         g_array_append_val(comms->epochs, *call);
     } else if (call_has_class(call, CLASS_COLLECTIVE) && frees_comm(call)) {
-        struct comm *comm = table_get(comms->by_id, (int64_t)detail_handle(call, "comm_id"));
+        struct comm *comm = table_get(comms->by_id, (int64_t)call_comm_id(call));
         if (comm) {
             comm->freed = true;
         }
@@ -91,7 +91,7 @@ static struct nccl_member *claim_member(struct comms *comms, uint64_t comm, int 
 
 static void feed_nccl(struct comms *comms, const struct call *call)
 {
-    uint64_t comm = detail_handle(call, "comm_id");
+    uint64_t comm = call_comm_id(call);
     int size = nccl_comm_size(call);
     bool holds_all = call_is(call, "ncclCommInitAll");
     int first = holds_all ? 0 : (int)CLAMP(detail_int(call, "comm_rank", -1), -1, MOST_MEMBERS);
@@ -120,7 +120,7 @@ void comms_feed(struct comms *comms, const struct call *call)
 
 const struct comm *comms_of_call(const struct comms *comms, const struct call *call)
 {
-    return table_get(comms->by_id, (int64_t)detail_handle(call, "comm_id"));
+    return table_get(comms->by_id, (int64_t)call_comm_id(call));
 }
 
 bool comms_allow_threads(const struct comms *comms)

@@ -40,7 +40,7 @@ static void finish_operations(struct streams *streams, uint64_t comm)
     g_autoptr(GPtrArray) flushed = g_ptr_array_new();
     for (const GList *link = streams->pending.head; link; link = link->next) {
         const struct work *work = link->data;
-        if (work->kind == WORK_NCCL && detail_handle(&work->call, "comm_id") == comm) {
+        if (work->kind == WORK_NCCL && call_comm_id(&work->call) == comm) {
             g_ptr_array_add(flushed, link->data);
         }
     }
@@ -50,8 +50,8 @@ static void finish_operations(struct streams *streams, uint64_t comm)
 void streams_feed_nccl(struct streams *streams, const struct call *call)
 {
     bool flushes = call_is(call, "ncclCommDestroy") || call_is(call, "ncclCommFinalize");
-    if (flushes && call_succeeded(call) && detail_handle(call, "comm_id")) {
-        finish_operations(streams, detail_handle(call, "comm_id"));
+    if (flushes && call_succeeded(call) && call_comm_id(call)) {
+        finish_operations(streams, call_comm_id(call));
     }
     const struct call *started = NULL;
     guint count = streams_nccl_started(streams, call, &started);

@@ -113,6 +113,14 @@ uint64_t detail_handle(const struct call *call, const char *key)
     return value_handle(detail_value(call, key));
 }
 
+uint64_t call_comm_id(const struct call *call)
+{
+    if (!call->payload->comm_id) {
+        call->payload->comm_id = detail_handle(call, "comm_id");
+    }
+    return call->payload->comm_id;
+}
+
 const json_t *detail_element(const struct call *call, const char *key, size_t index)
 {
     return json_array_get(detail_value(call, key), index);

@@ -61,6 +61,7 @@ struct payload {
     struct tree *args; /* this and the details are parsed on first use */
     struct tree *details;
     GPtrArray *parsed; /* the reader's list of the payloads that hold such trees */
+    uint64_t comm_id;  /* from the details; 0 until it has been asked for */
     int result;
     const char *result_name; /* null if the result has no name */
     bool failed;
@@ -123,13 +124,16 @@ int call_int(const struct call *call, const char *parameter, int fallback);
 uint64_t call_handle(const struct call *call, const char *parameter);
 const char *call_string(const struct call *call, const char *parameter);
 
-/* The same for the facts that are no parameters, such as comm_id. */
+/* The same for the facts that are no parameters, such as world_dest. */
 json_t *call_details(const struct call *call);
 json_t *detail_value(const struct call *call, const char *key);
 int64_t detail_int(const struct call *call, const char *key, int64_t fallback);
 uint64_t detail_handle(const struct call *call, const char *key);
 const char *detail_string(const struct call *call, const char *key);
 const json_t *detail_element(const struct call *call, const char *key, size_t index);
+
+/* The detail that names its communicator alike on every rank; 0 for none. */
+uint64_t call_comm_id(const struct call *call);
 
 /* The number in a value such as "0x7f00"; otherwise 0. */
 uint64_t value_handle(const json_t *value);

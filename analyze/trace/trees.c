@@ -1,6 +1,5 @@
 #include "analyze/trace/trees.h"
 
-#include "analyze/base/name.h"
 #include "analyze/base/table.h"
 
 #include <stdbool.h>
@@ -16,15 +15,15 @@ struct tree {
     GPtrArray *spares; /* of its kind */
     /* Refilling keeps the members, so these last as long as the root. */
     struct memo {
-        const char *address;
-        const char *key; /* interned */
+        const char *key; /* a literal */
         void *member;    /* null if there is none */
     } memos[(1 << MEMO_BITS) + MEMO_PROBES];
 };
 
 /*
- * Refilling takes a tenth of the time of parsing. It knows only the plainest spelling of integers, strings
- * and null, and leaves all else to jansson. Each of these functions moves *at past what it has read.
+ * Refilling takes a tenth of the time of parsing, and jansson has no call for it. It knows only the plainest
+ * spelling of integers, strings and null, and leaves all else to jansson. Each of these functions moves *at
+ * past what it has read.
  */
 
 static bool skip(const char **at, char expected)
@@ -198,14 +197,22 @@ json_t *tree_root(const struct tree *tree)
     return tree->root;
 }
 
+/* The linker puts the program's constants between these two; see end(3). */
+static bool is_literal(const char *text)
+{
+    extern const char etext[];
+    extern const char edata[];
+    return (uintptr_t)text >= (uintptr_t)etext && (uintptr_t)text < (uintptr_t)edata;
+}
+
 json_t *tree_member(struct tree *tree, const char *key)
 {
     struct memo *first = &tree->memos[(uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
-    for (struct memo *memo = first; key && memo < first + MEMO_PROBES; memo++) {
-        if (!memo->address) {
-            *memo = (struct memo){key, name_intern(key), json_object_iter_at(tree->root, key)};
+    for (struct memo *memo = first; is_literal(key) && memo < first + MEMO_PROBES; memo++) {
+        if (!memo->key) {
+            *memo = (struct memo){key, json_object_iter_at(tree->root, key)};
         }
-        if (memo->address == key && strcmp(memo->key, key) == 0) {
+        if (memo->key == key) {
             return memo->member ? json_object_iter_value(memo->member) : NULL;
         }
     }

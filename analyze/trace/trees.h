@@ -20,7 +20,7 @@ void tree_release(struct tree *tree);
 /* An object, or JSON's null if the text is not one. */
 json_t *tree_root(const struct tree *tree);
 
-/* As json_object_get, but quicker for a key that is asked for again from the same address. */
+/* As json_object_get, but quicker for a key that is a string literal. */
 json_t *tree_member(struct tree *tree, const char *key);
 
 #endif

@@ -55,12 +55,12 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
             (struct leftover){.source = *call, .outermost = thread->outermost};
         return;
     }
-    struct leftover *leftover = table_get(leftovers, call->thread);
+    struct leftover *leftover = call_is_cuda(call) ? table_get(leftovers, call->thread) : NULL;
     if (leftover && asks) {
         /* A peek leaves the error in place, but the program has now seen it. */
         reveal(inquiry, leftover, call);
         g_hash_table_remove(leftovers, (void *)call->thread);
-    } else if (leftover && call->depth == 0 && call_is_cuda(call) && call_succeeded(call) &&
+    } else if (leftover && call->depth == 0 && call_succeeded(call) &&
                call_has_class(call, CLASS_LAUNCH | CLASS_COPY | CLASS_SET | CLASS_ALLOCATE)) {
         leftover->work = *call;
     }

@@ -42,13 +42,19 @@ void replay_script_clear(void *script)
     citations_clear(&self->citations);
 }
 
+static struct meeting *add_meeting(const struct replay_script *script)
+{
+    struct meeting *meeting = g_new0(struct meeting, 1);
+    g_ptr_array_add(script->meetings, meeting);
+    return meeting;
+}
+
 static struct meeting *claim_meeting(struct replay_script *script, GHashTable *table, int64_t key)
 {
     struct meeting *meeting = table_get(table, key);
     if (!meeting) {
-        meeting = g_new0(struct meeting, 1);
+        meeting = add_meeting(script);
         table_set(table, key, meeting);
-        g_ptr_array_add(script->meetings, meeting);
     }
     return meeting;
 }
@@ -191,15 +197,15 @@ void replay_script_end_process(struct replay_script *script, const struct inquir
 
 void replay_script_link(struct replay_script *script)
 {
-    g_autoptr(GHashTable) by_send = table_new(NULL);
     for (guint i = 0; i < script->players->len; i++) {
         const struct player *player = script->players->pdata[i];
         for (guint position = 0; position < player->steps->len; position++) {
             struct step *step = &g_array_index(player->steps, struct step, position);
-            const struct transfer *transfer = step->transfer;
+            struct transfer *transfer = step->transfer;
             if (transfer && transfer->partner) {
-                step->meeting = claim_meeting(
-                    script, by_send, (intptr_t)(transfer_sends(transfer) ? transfer : transfer->partner));
+                struct transfer *send = transfer_sends(transfer) ? transfer : transfer->partner;
+                send->meeting = send->meeting ? send->meeting : add_meeting(script);
+                step->meeting = send->meeting;
             }
             if (step->posts && step->meeting) {
                 step->next_absent = step->meeting->absent;

@@ -131,7 +131,7 @@ static bool has_company(const struct model *model, uint64_t comm_id)
 
 static void observe_mpi(struct series_table *table, const struct model *model, const struct call *call)
 {
-    struct channel channel = mpi_channel(detail_handle(call, "comm_id"));
+    struct channel channel = mpi_channel(call_comm_id(call));
     if (!has_company(model, channel.comm)) {
         return;
     }

@@ -15,6 +15,7 @@ struct transfer {
     const struct quote *ending; /* the call that failed over it, or never returned; else null */
     struct transfer *partner;
     struct transfer *sibling; /* the receive of the same MPI_Isendrecv */
+    struct meeting *meeting;  /* of a send with its receive, once the replay has made it */
     bool wildcard;            /* it was posted as one */
     bool uncertain;           /* its recorded number may be another's */
     bool cancelling;          /* MPI_Cancel was called, with no known outcome */

@@ -26,8 +26,7 @@ static bool is_refusal_of(const struct call *call, const struct call *creation)
 {
     const char *error = call_async_error(call) ? call_async_error(call) : call->payload->result_name;
     return g_strcmp0(error, "ncclInvalidUsage") == 0 && call->id >= creation->id &&
-           (call_is(call, "ncclGroupEnd") ||
-            detail_handle(call, "comm_id") == detail_handle(creation, "comm_id"));
+           (call_is(call, "ncclGroupEnd") || call_comm_id(call) == call_comm_id(creation));
 }
 
 /* The refusal comes from the call itself, from the end of its group, or from a poll. */
@@ -46,7 +45,7 @@ static void add_joiner(GHashTable *table, const struct model *model, const struc
                        struct joiner joiner)
 {
     const struct gpu *gpu = identified_gpu(model, device);
-    uint64_t comm = detail_handle(creation, "comm_id");
+    uint64_t comm = call_comm_id(creation);
     if (!gpu || !comm) {
         return;
     }
