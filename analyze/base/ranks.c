@@ -17,7 +17,7 @@ struct rank_range ranks_range(const struct ranks *ranks, guint index)
     return g_array_index(ranks->ranges, struct rank_range, index);
 }
 
-void ranks_add_range(struct ranks *ranks, int first, int last)
+static void ranks_add_range(struct ranks *ranks, int first, int last)
 {
     if (!ranks->ranges) {
         ranks->ranges = g_array_new(FALSE, FALSE, sizeof(struct rank_range));

@@ -16,7 +16,6 @@ struct ranks {
     GArray *ranges; /* of struct rank_range: ascending, with a gap between any two */
 };
 
-void ranks_add_range(struct ranks *ranks, int first, int last);
 void ranks_add(struct ranks *ranks, int rank);
 void ranks_add_all(struct ranks *ranks, const struct ranks *others);
 void ranks_clear(struct ranks *ranks);

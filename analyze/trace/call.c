@@ -141,15 +141,6 @@ const struct buffer *call_buffer(const struct call *call, const char *role)
     return NULL;
 }
 
-const char *memory_kind_name(enum journal_memory_kind kind)
-{
-    static const char *const names[] = {
-        [MEMORY_UNKNOWN] = "unknown", [MEMORY_HOST] = "host",       [MEMORY_PINNED] = "pinned",
-        [MEMORY_DEVICE] = "device",   [MEMORY_MANAGED] = "managed", [MEMORY_IN_PLACE] = "in_place",
-    };
-    return names[kind];
-}
-
 int64_t call_result_kind(const struct call *call)
 {
     const char *name = call_async_error(call);

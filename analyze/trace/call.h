@@ -4,6 +4,7 @@
 
 #include "include/call_table.h"
 #include "include/journal.h"
+#include "interpose/store/buffer_names.h"
 
 #include <glib.h>
 #include <jansson.h>
@@ -140,8 +141,6 @@ uint64_t value_handle(const json_t *value);
 
 /* Null if the call has no such buffer. */
 const struct buffer *call_buffer(const struct call *call, const char *role);
-/* As the buffers view has it. */
-const char *memory_kind_name(enum journal_memory_kind kind);
 
 /* Equal for two results of one function that mean the same: MPICH makes up a new code for each error. */
 int64_t call_result_kind(const struct call *call);

@@ -236,18 +236,7 @@ void database_close(sqlite3 *db)
     }
 }
 
-bool column_is_null(sqlite3_stmt *row, int column)
-{
-    return sqlite3_column_type(row, column) == SQLITE_NULL;
-}
-
 const char *column_name(sqlite3_stmt *row, int column)
 {
     return g_intern_string((const char *)sqlite3_column_text(row, column));
-}
-
-const char *column_name_or(sqlite3_stmt *row, int column, const char *fallback)
-{
-    const char *name = column_name(row, column);
-    return name ? name : fallback;
 }

@@ -40,10 +40,7 @@ typedef void row_handler(sqlite3_stmt *row, void *data);
 bool database_each_row(sqlite3 *db, const char *sql, int64_t key, row_handler *handle, void *data,
                        GError **error);
 
-bool column_is_null(sqlite3_stmt *row, int column);
-
 /* Interned, or null: for the few strings that many rows and processes repeat. */
 const char *column_name(sqlite3_stmt *row, int column);
-const char *column_name_or(sqlite3_stmt *row, int column, const char *fallback);
 
 #endif

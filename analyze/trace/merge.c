@@ -71,7 +71,7 @@ static void renumber_call_row(struct merger *merger, sqlite3_stmt *row, sqlite3_
     }
     int64_t id = renumber_call(merger, sqlite3_column_int64(row, ID));
     sqlite3_bind_int64(insert, ID + 1, id);
-    if (!column_is_null(row, PARENT)) {
+    if (sqlite3_column_type(row, PARENT) != SQLITE_NULL) {
         sqlite3_bind_int64(insert, PARENT + 1, renumber_call(merger, sqlite3_column_int64(row, PARENT)));
     }
     merger->next_call = (int64_t)((uint64_t)id + 1);
@@ -248,7 +248,8 @@ bool trace_merge(struct trace *trace, sqlite3 *target, GError **error)
     struct merger merger = {.target = target, .next_call = 1};
     execute_sql(&merger, "BEGIN");
     for (guint i = 0; i < trace->processes->len && !merger.error; i++) {
-        reader_visit_database(trace, &g_array_index(trace->processes, struct process, i), merge_process, &merger);
+        reader_visit_database(trace, &g_array_index(trace->processes, struct process, i), merge_process,
+                              &merger);
     }
     if (merger.process == 0 && !merger.error) {
         set_error(&merger.error, "%s", (const char *)trace->missing->pdata[trace->missing->len - 1]);

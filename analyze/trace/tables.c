@@ -163,10 +163,12 @@ static enum journal_memory_kind cell_memory_kind(struct cell cell)
 
 static enum buffer_access cell_access(struct cell cell)
 {
-    return cell_is(cell, "read")         ? ACCESS_READ
-           : cell_is(cell, "write")      ? ACCESS_WRITE
-           : cell_is(cell, "read_write") ? ACCESS_READ_WRITE
-                                         : ACCESS_NAMED;
+    for (enum buffer_access access = ACCESS_READ; access <= ACCESS_READ_WRITE; access++) {
+        if (cell_is(cell, buffer_access_name(access))) {
+            return access;
+        }
+    }
+    return ACCESS_NAMED;
 }
 
 /* Cut to the size of an address space, so that sums of a few cannot overflow. */

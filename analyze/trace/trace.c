@@ -82,7 +82,8 @@ static bool add_folder(struct trace *trace, const char *folder, GError **error)
 
 static void read_missing(sqlite3_stmt *row, void *missing)
 {
-    g_ptr_array_add(missing, g_strdup(column_name_or(row, 0, "?")));
+    const char *sentence = column_name(row, 0);
+    g_ptr_array_add(missing, g_strdup(sentence ? sentence : "?"));
 }
 
 static bool add_file(struct trace *trace, const char *path, GError **error)

@@ -1,9 +1,8 @@
 #include "interpose/store/payload_rows.h"
 
-#include "include/array.h"
-#include "include/call_table.h"
 #include "include/hash.h"
 #include "interpose/store/arguments.h"
+#include "interpose/store/buffer_names.h"
 
 #include <stdio.h>
 
@@ -99,32 +98,18 @@ static const struct signature_rows *prepared(const struct payload_rows *rows,
     return entry;
 }
 
-static const char *name_in(const char *const *names, size_t count, size_t index)
-{
-    return index < count && names[index] != NULL ? names[index] : "unknown";
-}
-
 static void insert_buffer(const struct payload_rows *rows, const struct journal_buffer *buffer,
                           const char *role, int64_t position)
 {
-    static const char *const kinds[] = {[MEMORY_HOST] = "host",
-                                        [MEMORY_PINNED] = "pinned",
-                                        [MEMORY_DEVICE] = "device",
-                                        [MEMORY_MANAGED] = "managed",
-                                        [MEMORY_IN_PLACE] = "in_place"};
-    static const char *const accesses[] = {[ACCESS_READ] = "read",
-                                           [ACCESS_WRITE] = "write",
-                                           [ACCESS_READ_WRITE] = "read_write",
-                                           [ACCESS_NAMED] = "named"};
     bool has_allocation = buffer->item.words >= journal_words(sizeof *buffer);
     const struct buffer_cells row = {
         .payload = number_cell(rows->last_id),
         .position = number_cell(position),
         .role = text_cell(role),
-        .access = text_cell(name_in(accesses, ARRAY_LENGTH(accesses), buffer->access)),
+        .access = text_cell(buffer_access_name(buffer->access)),
         .address = number_cell(buffer->kind == MEMORY_IN_PLACE ? SQL_NULL : (int64_t)buffer->address),
         .bytes = number_cell(buffer->bytes > INT64_MAX ? SQL_NULL : (int64_t)buffer->bytes),
-        .kind = text_cell(name_in(kinds, ARRAY_LENGTH(kinds), buffer->kind)),
+        .kind = text_cell(memory_kind_name(buffer->kind)),
         .device = number_cell(buffer->device < 0 ? SQL_NULL : (int64_t)buffer->device),
         .allocation = number_cell(has_allocation ? (int64_t)buffer->allocation : SQL_NULL),
         .allocation_bytes = number_cell(has_allocation ? (int64_t)buffer->allocation_bytes : SQL_NULL),
