@@ -26,10 +26,12 @@ static void discard_error(void)
  */
 static bool holds_errors(void *const volatile *variable)
 {
-    const bool was_clear = *variable == NULL;
+    if (*variable != NULL) {
+        return false;
+    }
     const bool is_set = dlvsym(RTLD_NEXT, "", "") == NULL && *variable != NULL;
     discard_error();
-    return was_clear && is_set && *variable == NULL;
+    return is_set && *variable == NULL;
 }
 
 __attribute__((constructor)) static void find_error(void)

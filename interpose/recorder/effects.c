@@ -8,7 +8,7 @@
 /* A runtime call and the driver call inside it name the same object, and both are kept. */
 static uint64_t object_id(enum object_kind kind, uint64_t first, uint64_t second, bool in_driver)
 {
-    return hash_word(hash_word(hash_word(in_driver, kind), first), second);
+    return hash_word(hash_word((uint64_t)kind * 2 + in_driver, first), second);
 }
 
 /* There are few of these, and they must not be crowded out by a program's million allocations or events. */

@@ -47,10 +47,12 @@ void interrupts_handler(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     struct interrupt *interrupt = info->si_value.sival_ptr;
-    struct address_range pool = {(uintptr_t)__atomic_load_n(&interrupts.pool, __ATOMIC_ACQUIRE), MOST_INTERRUPTS * sizeof *interrupt};
+    struct address_range pool = {(uintptr_t)__atomic_load_n(&interrupts.pool, __ATOMIC_ACQUIRE),
+                                 MOST_INTERRUPTS * sizeof *interrupt};
     if (info->si_code != SI_TIMER || pool.start == 0 || !range_holds(pool, (uintptr_t)interrupt, 1)) {
         signals_take_default(number, info, context);
-    } else if (__atomic_load_n(&interrupt->thread, __ATOMIC_RELAXED) == gettid() && change_state(interrupt, ASKED, ANSWERING)) {
+    } else if (__atomic_load_n(&interrupt->thread, __ATOMIC_RELAXED) == gettid() &&
+               change_state(interrupt, ASKED, ANSWERING)) {
         backtrace_copy_stack(&interrupt->stack, arch_context_frame(context), true);
         change_state(interrupt, ANSWERING, ANSWERED);
     }
@@ -154,7 +156,8 @@ static bool start_timer(struct interrupt *interrupt)
 struct interrupt *interrupt_start(pid_t thread)
 {
     if (interrupts.pool == NULL) {
-        __atomic_store_n(&interrupts.pool, memory_map(MOST_INTERRUPTS * sizeof *interrupts.pool), __ATOMIC_RELEASE);
+        __atomic_store_n(&interrupts.pool, memory_map(MOST_INTERRUPTS * sizeof *interrupts.pool),
+                         __ATOMIC_RELEASE);
     }
     for (size_t i = 0; interrupts.pool != NULL && i < MOST_INTERRUPTS; i++) {
         struct interrupt *interrupt = &interrupts.pool[i];

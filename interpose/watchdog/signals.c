@@ -108,15 +108,14 @@ static struct sigaction going_before(struct sigaction action)
     return action;
 }
 
-/* Null if it is no front. */
-static informed_handler *behind(sighandler_t handler)
+/* FRONTS if it is none. */
+static size_t front_index(sighandler_t handler)
 {
-    for (size_t i = 0; i < FRONTS; i++) {
-        if ((uintptr_t)handler == (uintptr_t)fronts[i]) {
-            return behind_front[i];
-        }
+    size_t i = 0;
+    while (i < FRONTS && (uintptr_t)handler != (uintptr_t)fronts[i]) {
+        i++;
     }
-    return NULL;
+    return i;
 }
 
 /* The kernel has just reset the action, but has left our flag in it. */
@@ -151,7 +150,7 @@ static void go_before(int number, siginfo_t *info, void *context, informed_handl
 static bool is_ours(sighandler_t handler)
 {
     uintptr_t address = (uintptr_t)handler;
-    return address == (uintptr_t)stand_in || behind(handler) != NULL ||
+    return address == (uintptr_t)stand_in || front_index(handler) < FRONTS ||
            address == (uintptr_t)interrupts_handler;
 }
 
@@ -159,8 +158,9 @@ static bool is_ours(sighandler_t handler)
 static struct sigaction shown_for(int number, sighandler_t ours)
 {
     struct sigaction action = shown[number];
-    informed_handler *handler = behind(ours);
-    action.sa_sigaction = handler != NULL ? handler : action.sa_sigaction;
+    if (front_index(ours) < FRONTS) {
+        action.sa_sigaction = behind_front[front_index(ours)];
+    }
     return action;
 }
 
