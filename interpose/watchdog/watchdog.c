@@ -21,8 +21,8 @@ enum {
     BEAT_NS = 50000000,
     LONGEST_REFRESH_SECONDS = 8,
     STACK_BYTES = 256 * 1024,
-    LEAVING_NS = 100000,
-    MOST_LEAVING_NAPS = 10000, /* a debugger can hold a thread that has ended */
+    NAP_NS = 100000,
+    MOST_NAPS = 10000, /* a debugger can hold a thread that is starting or has ended */
 };
 
 struct worker {
@@ -93,7 +93,7 @@ static void *save_stalls(void *unused)
 {
     guard_enter();
     prctl(PR_SET_NAME, "p2ptrace-save");
-    watchdog.saver.id = gettid();
+    __atomic_store_n(&watchdog.saver.id, gettid(), __ATOMIC_RELAXED);
     uint64_t published = 0;
     struct timespec refresh = {0};
     for (uint32_t seen = 0; rest(&watchdog.saver, &seen, published != 0 ? &refresh : NULL);) {
@@ -120,12 +120,23 @@ static void *save_stalls(void *unused)
     return unused;
 }
 
+/* A thread that is starting can hold a sanitizer's locks, which a child forked just then would never get. */
+static void await_start(const struct worker *worker)
+{
+    for (int i = 0; i < MOST_NAPS && __atomic_load_n(&worker->id, __ATOMIC_RELAXED) == 0; i++) {
+        nap(NAP_NS);
+    }
+}
+
 static bool start_worker(struct worker *worker, void *(*run)(void *))
 {
+    __atomic_store_n(&worker->id, 0, __ATOMIC_RELAXED);
     worker->is_running = thread_start(&worker->thread, STACK_BYTES, run, NULL);
     if (!worker->is_running) {
         SAY_ONCE("cannot start the watchdog (%m); no stacks will be saved at a stall");
         fact_property(SECTION_BLIND_SPOT, "watchdog", "its thread could not be started");
+    } else {
+        await_start(worker);
     }
     return worker->is_running;
 }
@@ -209,8 +220,8 @@ void watchdog_stop(void)
 /* The kernel counts a thread for a moment after it has been joined. */
 static void await_leaving(const struct worker *worker)
 {
-    for (int i = 0; i < MOST_LEAVING_NAPS && syscall(SYS_tgkill, getpid(), worker->id, 0) == 0; i++) {
-        nap(LEAVING_NS);
+    for (int i = 0; i < MOST_NAPS && syscall(SYS_tgkill, getpid(), worker->id, 0) == 0; i++) {
+        nap(NAP_NS);
     }
 }
 
