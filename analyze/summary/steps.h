@@ -9,7 +9,7 @@ struct summary;
 
 struct summary *summary_new(const char *job);
 struct gathering *summary_begin_process(struct summary *summary, const struct process *process);
-void summary_observe(const struct model *model, const struct call *call, void *gathering);
+void summary_observe(const struct model *model, const struct call *call, void *data); /* a gathering */
 void summary_end_process(const struct model *model, struct gathering *gathering);
 /* Takes the summary, and adds it to the array unless none of its processes was readable. */
 void summaries_add(GPtrArray *summaries, struct summary *summary);

@@ -79,7 +79,8 @@ static int open_journal(const char *path, struct image *image, struct store_erro
 {
     char original[PATH_MAX + sizeof STORE_ORIGINAL_SUFFIX];
     snprintf(original, sizeof original, "%s" STORE_ORIGINAL_SUFFIX, path);
-    int file = open_checked(original, image, error);
+    /* An error's text may call malloc, which an exiting program can have shut down. */
+    int file = access(original, F_OK) == 0 ? open_checked(original, image, error) : -1;
     return file >= 0 ? file : open_checked(path, image, error);
 }
 
