@@ -1,6 +1,6 @@
 #ifndef P2PTRACE_VERSION_H
 #define P2PTRACE_VERSION_H
 
-#define P2PTRACE_VERSION "0.1.0"
+#define P2PTRACE_VERSION "0.2.0"
 
 #endif

@@ -7,17 +7,17 @@ TEST_PROGRAMS += $(foreach case,peer-enable no-peer-access rank-to-gpu shared-ar
 	$(CASES_DIR)/peer-enable-fortran $(IN_PLACE_HANG_PROGRAMS)
 
 $(call with_each_runtime,peer-enable): $(BUILD)/tests/peer-enable-%: tests/cases/peer_enable.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -pthread
+	$(COMPILE_PROGRAM) $(LINK_RUNTIME_$*) -pthread
 
 $(CASES_DIR)/peer-enable-fortran: tests/cases/peer_enable.f90 $(SIM_LIBRARIES)
 	mkdir -p $(@D) && gfortran -Wall $(WERROR) -g $< -o $@ -L$(SIM_DIR) -lcudart
 
 $(call with_each_runtime,no-peer-access): $(BUILD)/tests/no-peer-access-%: tests/cases/no_peer_access.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -pthread
+	$(COMPILE_PROGRAM) $(LINK_RUNTIME_$*) -pthread
 
 $(call with_each_runtime,rank-to-gpu): $(BUILD)/tests/rank-to-gpu-%: tests/cases/rank_to_gpu.c $(NODE_NAME_LIBRARY) \
 		$(SIM_LIBRARIES)
-	$(call compile_program_with,mpicc.mpich) $(RULES_RUNTIME_$*) -pthread
+	$(call compile_program_with,mpicc.mpich) $(LINK_RUNTIME_$*) -pthread
 
 # $(call collective_library,AGE,VERSION,HAS_OFFLOAD): one release of case D's library, for each MPI.
 define collective_library
@@ -34,4 +34,4 @@ $(IN_PLACE_HANG_PROGRAMS): $(CASES_DIR)/in-place-hang-%: tests/cases/in_place_ha
 	$(MPI_COMPILE) -O1 $(word 2,$^) -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/new' -lcudart -Wl,-rpath-link,$(SIM_DIR)
 
 $(call with_each_runtime,shared-array): $(BUILD)/tests/shared-array-%: tests/cases/shared_array.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -fopenmp
+	$(COMPILE_PROGRAM) $(LINK_RUNTIME_$*) -fopenmp

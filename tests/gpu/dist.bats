@@ -28,7 +28,7 @@ setup() {
 
 @test "the tarball traces an MPI job" {
     local source=$BATS_TEST_DIRNAME/../programs/rules/ranks.c
-    mpicc.openmpi -g -o ranks "$source" "${source%/*}/scenario.c" -I/usr/local/cuda/include -L/usr/local/cuda/lib64 -lcudart
+    mpicc.openmpi -g -o ranks "$source" "${source%/*}/../scenario.c" -I/usr/local/cuda/include -L/usr/local/cuda/lib64 -lcudart
     run p2ptrace run mpirun.openmpi --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo \
         --mca plm isolated --mca pml ob1 --mca btl self,vader -n 2 ./ranks negative_count
     [[ $output =~ ranks\ 0-1\ at\ [^\ ]*ranks.c:[0-9]+\ in\ negative_count ]] || assert_equal "$output" "both ranks' line"

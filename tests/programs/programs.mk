@@ -4,11 +4,11 @@
 compile_program_with = mkdir -p $(@D) && $1 $(LANGUAGE) $(WARNINGS) $(WERROR) -O1 -g -I. -Itests/sim/include \
 	$(filter %.c,$^) -o $@ -L$(SIM_DIR)
 
-RULES_CC = $(CC)
-RULES_COMPILE = $(call compile_program_with,$(RULES_CC))
-RULES_RUNTIME_shared := -lcudart
-RULES_RUNTIME_static := -lcudart_static -ldl
-RULES_SCENARIO := tests/programs/rules/scenario.c tests/programs/rules/scenario.h
+PROGRAM_CC = $(CC)
+COMPILE_PROGRAM = $(call compile_program_with,$(PROGRAM_CC))
+LINK_RUNTIME_shared := -lcudart
+LINK_RUNTIME_static := -lcudart_static -ldl
+SCENARIO_MAIN := tests/programs/scenario.c tests/programs/scenario.h
 
 MATRIX_DIR := $(abspath $(BUILD))/matrix
 

@@ -10,22 +10,22 @@ $(DIFF_DIR)/exchange-f08-%: $(DIFF_SOURCES)/exchange.f90
 	$(MPI_FORTRAN)
 
 $(DIFF_DIR)/seeded $(DIFF_DIR)/scenes: $(DIFF_DIR)/%: $(DIFF_SOURCES)/%.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -lcudart -pthread
+	$(COMPILE_PROGRAM) -lcudart -pthread
 
 $(DIFF_DIR)/scenes-static: $(DIFF_SOURCES)/scenes.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -lcudart_static -ldl -pthread
+	$(COMPILE_PROGRAM) -lcudart_static -ldl -pthread
 
 $(DIFF_DIR)/liblanguage.so: $(DIFF_SOURCES)/language.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -shared -fPIC -lcudart
+	$(COMPILE_PROGRAM) -shared -fPIC -lcudart
 
 $(DIFF_DIR)/scenes-language: $(DIFF_SOURCES)/scenes.c $(DIFF_DIR)/liblanguage.so
-	$(RULES_COMPILE) -DLANGUAGE -L$(@D) -llanguage -Wl,-rpath,'$$ORIGIN' -lcudart -pthread
+	$(COMPILE_PROGRAM) -DLANGUAGE -L$(@D) -llanguage -Wl,-rpath,'$$ORIGIN' -lcudart -pthread
 
 $(DIFF_DIR)/libcourier.so: $(DIFF_SOURCES)/courier.c
 	$(call compile_program_with,mpicc.mpich) -shared -fPIC
 
 $(DIFF_DIR)/libcublas.so: $(DIFF_SOURCES)/blas.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -shared -fPIC -lcudart
+	$(COMPILE_PROGRAM) -shared -fPIC -lcudart
 
 $(DIFF_DIR)/player: $(DIFF_SOURCES)/player.c $(DIFF_DIR)/libcourier.so $(DIFF_DIR)/libcublas.so
 	$(call compile_program_with,mpicc.mpich) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN' -L$(@D) -l:libcublas.so \

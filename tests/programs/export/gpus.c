@@ -1,5 +1,5 @@
 /* One process on the simulator. */
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <cuda_runtime.h>
 #include <nccl.h>

@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_TESTS_GPU_MPI_COMMON_H
 #define P2PTRACE_TESTS_GPU_MPI_COMMON_H
 
-#include "../rules/scenario.h"
+#include "../scenario.h"
 #include "staging.h"
 
 #include <cuda_runtime.h>

@@ -6,7 +6,7 @@ HANG_PROGRAMS := $(foreach mpi,openmpi mpich,$(addprefix $(HANG_DIR)/$(mpi)/,c h
 TEST_PROGRAMS += $(HANG_PROGRAMS)
 
 # At -O2, calls that end two branches would be merged into one line.
-$(HANG_DIR)/%/c: $(wildcard $(HANG_SOURCES)/*.[ch]) $(RULES_SCENARIO) $(SIM_LIBRARIES)
+$(HANG_DIR)/%/c: $(wildcard $(HANG_SOURCES)/*.[ch]) $(SCENARIO_MAIN) $(SIM_LIBRARIES)
 	$(MPI_COMPILE) -O1 -lnccl -lcudart -pthread
 
 $(HANG_DIR)/%/header: $(HANG_SOURCES)/hangs.F90 $(MPI_BINDING)

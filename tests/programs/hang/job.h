@@ -5,7 +5,7 @@
 #ifndef P2PTRACE_TESTS_HANG_JOB_H
 #define P2PTRACE_TESTS_HANG_JOB_H
 
-#include "tests/programs/rules/scenario.h"
+#include "tests/programs/scenario.h"
 
 #include <mpi.h>
 #include <stddef.h>

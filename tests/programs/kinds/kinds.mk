@@ -4,4 +4,4 @@ KINDS_PROGRAMS := $(BUILD)/tests/kinds-shared $(BUILD)/tests/kinds-static
 TEST_PROGRAMS += $(KINDS_PROGRAMS)
 
 $(KINDS_PROGRAMS): $(BUILD)/tests/kinds-%: tests/programs/kinds/kinds.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -lcuda -pthread
+	$(COMPILE_PROGRAM) $(LINK_RUNTIME_$*) -lcuda -pthread

@@ -3,4 +3,4 @@
 TEST_PROGRAMS += $(BUILD)/tests/own-libraries
 
 $(BUILD)/tests/own-libraries: tests/programs/launch/own_libraries.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -lcudart -ldl
+	$(COMPILE_PROGRAM) -lcudart -ldl

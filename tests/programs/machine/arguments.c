@@ -1,5 +1,5 @@
 /* Kernels with pointers among their arguments, launched by every route. */
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <cuda.h>
 #include <p2psim.h>

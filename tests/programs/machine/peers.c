@@ -1,5 +1,5 @@
 /* Programs that reach across GPUs, with and without access. */
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <cuda.h>
 #include <p2psim.h>

@@ -1,5 +1,5 @@
 /* Programs that fork, or change CUDA_VISIBLE_DEVICES. */
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <cuda.h>
 #include <cuda_runtime.h>

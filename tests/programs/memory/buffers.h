@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_TESTS_MEMORY_BUFFERS_H
 #define P2PTRACE_TESTS_MEMORY_BUFFERS_H
 
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <cuda_runtime.h>
 #include <stdio.h>

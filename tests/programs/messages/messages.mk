@@ -8,19 +8,19 @@ TEST_PROGRAMS += $(MESSAGES_MPI_PROGRAMS) $(MESSAGES_FORTRAN_PROGRAMS) $(MESSAGE
 	$(BUILD)/tests/messages-nccl
 
 # One MPI for each way of linking the runtime.
-MESSAGES_RUNTIME_openmpi = $(RULES_RUNTIME_shared)
-MESSAGES_RUNTIME_mpich = $(RULES_RUNTIME_static)
+MESSAGES_RUNTIME_openmpi = $(LINK_RUNTIME_shared)
+MESSAGES_RUNTIME_mpich = $(LINK_RUNTIME_static)
 
-$(MESSAGES_MPI_PROGRAMS): private RULES_CC = mpicc.$*
+$(MESSAGES_MPI_PROGRAMS): private PROGRAM_CC = mpicc.$*
 $(MESSAGES_MPI_PROGRAMS): $(BUILD)/tests/messages-%: $(addprefix $(MESSAGES_SOURCES)/,world.c world.h collectives.c \
-		messages.c buffering.c requests.c nccl_ranks.c) $(RULES_SCENARIO) $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -O0 -lnccl $(MESSAGES_RUNTIME_$*) -pthread
+		messages.c buffering.c requests.c nccl_ranks.c) $(SCENARIO_MAIN) $(SIM_LIBRARIES)
+	$(COMPILE_PROGRAM) -O0 -lnccl $(MESSAGES_RUNTIME_$*) -pthread
 
 $(MESSAGES_FORTRAN_PROGRAMS): $(BUILD)/tests/messages-fortran-%: $(MESSAGES_SOURCES)/mistakes.f90
 	$(MPI_FORTRAN) -O0
 
-$(MESSAGES_GPU_PROGRAMS): $(BUILD)/tests/messages-%: $(MESSAGES_SOURCES)/traffic.c $(RULES_SCENARIO) $(SIM_LIBRARIES)
-	$(RULES_COMPILE) $(RULES_RUNTIME_$*) -pthread
+$(MESSAGES_GPU_PROGRAMS): $(BUILD)/tests/messages-%: $(MESSAGES_SOURCES)/traffic.c $(SCENARIO_MAIN) $(SIM_LIBRARIES)
+	$(COMPILE_PROGRAM) $(LINK_RUNTIME_$*) -pthread
 
-$(BUILD)/tests/messages-nccl: $(MESSAGES_SOURCES)/nccl.c $(RULES_SCENARIO) $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -lnccl -lcudart
+$(BUILD)/tests/messages-nccl: $(MESSAGES_SOURCES)/nccl.c $(SCENARIO_MAIN) $(SIM_LIBRARIES)
+	$(COMPILE_PROGRAM) -lnccl -lcudart

@@ -1,5 +1,5 @@
 /* NCCL calls that disagree, and some that only seem to. One process holds both ranks. */
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <cuda_runtime.h>
 #include <nccl.h>

@@ -1,5 +1,5 @@
 /* Copies of known sizes, for summary to add up. */
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <cuda_runtime.h>
 

@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_TESTS_MESSAGES_WORLD_H
 #define P2PTRACE_TESTS_MESSAGES_WORLD_H
 
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <mpi.h>
 #include <stddef.h>

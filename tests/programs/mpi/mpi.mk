@@ -67,19 +67,19 @@ $(MPI_DIR)/%/device-reduce: tests/gpu/mpi_device_reduce.c $(SIM_LIBRARIES)
 MPI_FREE_PROGRAMS := $(addprefix $(MPI_DIR)/,host weak serial serial.so dump-table libtranslations.so)
 
 $(MPI_DIR)/host $(MPI_DIR)/weak: $(MPI_DIR)/%: $(MPI_SOURCES)/%.c
-	$(RULES_COMPILE) -O2 -fPIE -pie -ldl
+	$(COMPILE_PROGRAM) -O2 -fPIE -pie -ldl
 
 $(MPI_DIR)/libweak.so $(MPI_DIR)/libtranslations.so: $(MPI_DIR)/lib%.so: $(MPI_SOURCES)/%.c
-	$(RULES_COMPILE) -O2 -shared -fPIC -ldl
+	$(COMPILE_PROGRAM) -O2 -shared -fPIC -ldl
 
 $(MPI_DIR)/libserial.so: $(MPI_SOURCES)/serial.c
-	$(RULES_COMPILE) -O2 -DLIBRARY -shared -fPIC
+	$(COMPILE_PROGRAM) -O2 -DLIBRARY -shared -fPIC
 
 $(MPI_DIR)/serial: $(MPI_SOURCES)/serial.c $(MPI_DIR)/libserial.so
-	$(RULES_COMPILE) -O2 $(abspath $(MPI_DIR)/libserial.so)
+	$(COMPILE_PROGRAM) -O2 $(abspath $(MPI_DIR)/libserial.so)
 
 $(MPI_DIR)/serial.so: $(MPI_SOURCES)/serial.c $(MPI_DIR)/libserial.so
-	$(RULES_COMPILE) -O2 -shared -fPIC $(abspath $(MPI_DIR)/libserial.so)
+	$(COMPILE_PROGRAM) -O2 -shared -fPIC $(abspath $(MPI_DIR)/libserial.so)
 
 $(MPI_DIR)/dump-table: $(BUILD)/obj/tests/headers/mpi_dump_table.o $(BUILD)/obj/interpose.a
 	$(LINK_WITH_LIBRARY)

@@ -1,7 +1,7 @@
 # The programs of tests/e2e/nccl.bats, on the simulated NCCL.
 
 NCCL_PROGRAMS := $(addprefix $(BUILD)/tests/,nccl-allreduce nccl-scenarios nccl-lookup)
-NCCL_SCENARIOS := $(addprefix tests/programs/nccl/,scenarios.c rig.c rig.h) $(RULES_SCENARIO)
+NCCL_SCENARIOS := $(addprefix tests/programs/nccl/,scenarios.c rig.c rig.h) $(SCENARIO_MAIN)
 NCCL_LIBS := -lnccl -lcudart
 TEST_PROGRAMS += $(NCCL_PROGRAMS) $(BUILD)/tests/nccl-scenarios.so
 
@@ -13,4 +13,4 @@ $(BUILD)/tests/nccl-scenarios.so: $(NCCL_SCENARIOS) $(SIM_LIBRARIES)
 $(BUILD)/tests/nccl-scenarios.so: NCCL_LIBS += -shared -fPIC
 
 $(NCCL_PROGRAMS) $(BUILD)/tests/nccl-scenarios.so:
-	$(RULES_COMPILE) -O0 $(NCCL_LIBS)
+	$(COMPILE_PROGRAM) -O0 $(NCCL_LIBS)

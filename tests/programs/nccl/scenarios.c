@@ -1,7 +1,7 @@
 /* Usage: nccl-scenarios NAME. Each checks the results of its own calls. */
 #include "rig.h"
 
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 static ncclResult_t sum(int r, ncclComm_t comm)
 {

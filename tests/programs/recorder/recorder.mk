@@ -26,7 +26,7 @@ $(RECORDER)-reloaded-a.so: private RECORDER_FLAGS := -shared -fPIC -lcuda
 $(RECORDER)-reloaded-b.so: private RECORDER_FLAGS := -shared -fPIC -DFRAME_INTS=400 -lcuda
 
 $(RECORDER_PROGRAMS) $(RECORDER_HELPERS): tests/programs/recorder/scenarios.h $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -O2 $(RECORDER_FLAGS) -ldl -pthread
+	$(COMPILE_PROGRAM) -O2 $(RECORDER_FLAGS) -ldl -pthread
 
 $(RECORDER)-repeats: tests/programs/recorder/repeats.c $(SIM_LIBRARIES)
 	$(call compile_program_with,mpicc.mpich) -O0 -lcudart

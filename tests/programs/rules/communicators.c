@@ -1,5 +1,5 @@
 /* Failures of NCCL that show only in a later call. */
-#include "scenario.h"
+#include "../scenario.h"
 
 #include <cuda_runtime.h>
 #include <nccl.h>

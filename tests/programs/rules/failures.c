@@ -1,6 +1,6 @@
 /* Calls that fail, and ones that only look as if they did. */
+#include "../scenario.h"
 #include "library.h"
-#include "scenario.h"
 
 #include <cuda.h>
 #include <p2psim.h>

@@ -1,6 +1,6 @@
 /* Enables that fail, and ones that only look as if they did. */
+#include "../scenario.h"
 #include "library.h"
-#include "scenario.h"
 
 #include <cuda.h>
 #include <cuda_runtime.h>

@@ -1,5 +1,5 @@
 /* Failures in MPI programs. */
-#include "scenario.h"
+#include "../scenario.h"
 
 #include <cuda_runtime.h>
 #include <mpi.h>

@@ -8,15 +8,15 @@ RULES_VENDOR_LIBRARY := $(BUILD)/tests/libcublas-stand-in.so
 TEST_PROGRAMS += $(RULES_PROGRAMS) $(RULES_MPI_PROGRAMS) $(RULES_NCCL_PROGRAM)
 
 $(RULES_VENDOR_LIBRARY): tests/programs/rules/library.c tests/programs/rules/library.h $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -shared -fPIC -Wl,-soname,$(@F) -lcuda
+	$(COMPILE_PROGRAM) -shared -fPIC -Wl,-soname,$(@F) -lcuda
 
 $(RULES_PROGRAMS): $(BUILD)/tests/rules-%: tests/programs/rules/peers.c tests/programs/rules/failures.c \
-		$(RULES_SCENARIO) $(RULES_VENDOR_LIBRARY) $(SIM_LIBRARIES)
-	$(RULES_COMPILE) $(RULES_VENDOR_LIBRARY) -Wl,-rpath,'$$ORIGIN' $(RULES_RUNTIME_$*) -lcuda -pthread
+		$(SCENARIO_MAIN) $(RULES_VENDOR_LIBRARY) $(SIM_LIBRARIES)
+	$(COMPILE_PROGRAM) $(RULES_VENDOR_LIBRARY) -Wl,-rpath,'$$ORIGIN' $(LINK_RUNTIME_$*) -lcuda -pthread
 
-$(RULES_MPI_PROGRAMS): private RULES_CC = mpicc.$*
-$(RULES_MPI_PROGRAMS): $(BUILD)/tests/rules-%: tests/programs/rules/ranks.c $(RULES_SCENARIO) $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -lcudart
+$(RULES_MPI_PROGRAMS): private PROGRAM_CC = mpicc.$*
+$(RULES_MPI_PROGRAMS): $(BUILD)/tests/rules-%: tests/programs/rules/ranks.c $(SCENARIO_MAIN) $(SIM_LIBRARIES)
+	$(COMPILE_PROGRAM) -lcudart
 
-$(RULES_NCCL_PROGRAM): tests/programs/rules/communicators.c $(RULES_SCENARIO) $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -lnccl -lcudart
+$(RULES_NCCL_PROGRAM): tests/programs/rules/communicators.c $(SCENARIO_MAIN) $(SIM_LIBRARIES)
+	$(COMPILE_PROGRAM) -lnccl -lcudart

@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_TESTS_SETUP_STEPS_H
 #define P2PTRACE_TESTS_SETUP_STEPS_H
 
-#include "../rules/scenario.h"
+#include "../scenario.h"
 
 #include <cuda_runtime.h>
 

@@ -12,13 +12,13 @@ $(WATCHDOG)-thread: private WATCHDOG_STYLE := -O1 -fsanitize=thread
 
 $(WATCHDOG_PROGRAMS): $(addprefix $(WATCHDOG_SOURCES)/,stalls.c guest.c hazards.c endings.c rig.c rig.h) \
 		$(addprefix tests/programs/recorder/,main.c scenarios.h) $(SIM_LIBRARIES)
-	$(RULES_COMPILE) $(WATCHDOG_STYLE) -lcudart -ldl -pthread
+	$(COMPILE_PROGRAM) $(WATCHDOG_STYLE) -lcudart -ldl -pthread
 
 $(WATCHDOG)-plugin.so $(WATCHDOG)-preempted.so: $(WATCHDOG)-%.so: $(WATCHDOG_SOURCES)/%.c
-	$(RULES_COMPILE) -O2 -shared -fPIC
+	$(COMPILE_PROGRAM) -O2 -shared -fPIC
 
 $(WATCHDOG)-early.so: $(WATCHDOG_SOURCES)/early.c $(SIM_LIBRARIES)
-	$(RULES_COMPILE) -O0 -shared -fPIC -lcudart
+	$(COMPILE_PROGRAM) -O0 -shared -fPIC -lcudart
 
 $(WATCHDOG)-ranks-%: $(WATCHDOG_SOURCES)/ranks.c
 	$(MPI_COMPILE)

@@ -1,6 +1,6 @@
 /* Small programs that share a binary: the first argument names the one to run. */
-#ifndef P2PTRACE_TESTS_RULES_SCENARIO_H
-#define P2PTRACE_TESTS_RULES_SCENARIO_H
+#ifndef P2PTRACE_TESTS_SCENARIO_H
+#define P2PTRACE_TESTS_SCENARIO_H
 
 #include <stdio.h>
 #include <stdlib.h>
