@@ -9,7 +9,7 @@ SHARED, STATIC = f"{BUILD}/gpu/bench-calls-shared", f"{BUILD}/gpu/bench-calls-st
 TRAIN = [sys.executable, os.path.join(os.path.dirname(os.path.realpath(__file__)), "train.py")]
 NSYS = [os.environ.get("NSYS", "nsys"), "profile", "--force-overwrite=true", "--output=profile"]
 PASSES = 5
-RUNS = 3
+TORCH_RUNS = 3
 MPI = {"allreduce": "MPI_Allreduce, host", "bcast-host": "MPI_Bcast, host", "bcast-device": "MPI_Bcast, device"}
 CUDA = {"set-device": "cudaSetDevice", "synchronize": "cudaStreamSynchronize", "launch": "Kernel launch"}
 THREADS = ["threads-1", "threads-16"]
@@ -23,40 +23,33 @@ def print_table(best, rows, ways):
 
 def time_calls():
     best = Best()
-    mpi, cuda, threads = PASSES * list(MPI), PASSES * list(CUDA), PASSES * THREADS
-    mpi_ways = {"p2ptrace": ([SHARED, *mpi], TRACED),
-                "full journal, 8M": ([SHARED, *mpi], {**TRACED, "P2PTRACE_MAX_SIZE": "8M"}),
-                "nsys -t mpi": ([*NSYS, "--trace=mpi", "--mpi-impl=openmpi", "--sample=none", SHARED, *mpi], None)}
-    cuda_ways = {"shared runtime": ([SHARED, *cuda], TRACED),
-                 "static, CUPTI": ([STATIC, *cuda], {**TRACED, "P2PTRACE_CUPTI": "on"}),
-                 "static, no CUPTI": ([STATIC, *cuda], {**TRACED, "P2PTRACE_CUPTI": "off"}),
-                 "nsys": ([*NSYS, "--trace=cuda", "--sample=none", SHARED, *cuda], None),
-                 "nsys backtraces": ([*NSYS, "--trace=cuda", "--sample=process-tree", "--cudabacktrace=all:0",
-                                      SHARED, *cuda], None)}
-    # Every way takes its turn in each round, so that a busy moment does not favour one.
-    for _ in range(RUNS):
-        best.time_calls("bare", [SHARED, *mpi, *threads, *cuda])
-        best.time_calls("p2ptrace", [SHARED, *threads], TRACED)
-        for way, (command, settings) in {**mpi_ways, **cuda_ways}.items():
-            best.time_calls(way, command, settings)
-    print(f"Nanoseconds added to a call, 10 frames deep, best of {PASSES} passes in each of {RUNS} runs")
-    print_table(best, MPI, mpi_ways)
-    print_table(best, CUDA, cuda_ways)
-    print()
-    for way in "bare", "p2ptrace":
-        one, many = (best[way, name] for name in THREADS)
-        print(f"MPI_Comm_rank, {way}: {one:.1f} ns on 1 thread, {many:.1f} on each of 16, {many / one:.2f} times")
+    mpi, cuda = PASSES * list(MPI), PASSES * list(CUDA)
+    print(f"Nanoseconds added to a call, 10 frames deep, best of {PASSES} passes")
+    best.time_calls("bare", [SHARED, *mpi, *PASSES * THREADS, *cuda])
+    best.time_calls("p2ptrace", [SHARED, *mpi], TRACED)
+    best.time_calls("full journal, 8M", [SHARED, *mpi], {**TRACED, "P2PTRACE_MAX_SIZE": "8M"})
+    best.time_calls("nsys -t mpi", [*NSYS, "--trace=mpi", "--mpi-impl=openmpi", "--sample=none", SHARED, *mpi])
+    print_table(best, MPI, ["p2ptrace", "full journal, 8M", "nsys -t mpi"])
+    best.time_calls("shared runtime", [SHARED, *cuda], TRACED)
+    best.time_calls("static, CUPTI", [STATIC, *cuda], {**TRACED, "P2PTRACE_CUPTI": "on"})
+    best.time_calls("static, no CUPTI", [STATIC, *cuda], {**TRACED, "P2PTRACE_CUPTI": "off"})
+    best.time_calls("nsys", [*NSYS, "--trace=cuda", "--sample=none", SHARED, *cuda])
+    best.time_calls("nsys backtraces", [*NSYS, "--trace=cuda", "--sample=process-tree", "--cudabacktrace=all:0", SHARED, *cuda])
+    print_table(best, CUDA, ["shared runtime", "static, CUPTI", "static, no CUPTI", "nsys", "nsys backtraces"])
+    best.time_calls("p2ptrace", [SHARED, *PASSES * THREADS], TRACED)
+    one, many = (best["p2ptrace", name] for name in THREADS)
+    print(f"\nMPI_Comm_rank, traced: {one:.0f} ns on 1 thread, {many:.0f} on each of 16, {many / one:.2f} times")
 
 
 def time_torch():
     best = Best()
-    for _ in range(RUNS):
+    for _ in range(TORCH_RUNS):
         for way, settings in ("bare", None), ("traced", TRACED):
             seconds, printed = run(TRAIN, settings)
             best.note(way, "whole run", seconds)
             for size, loop in map(str.split, printed.splitlines()):
                 best.note(way, f"{size} loop", float(loop))
-    print(f"PyTorch, {total('SELECT sum(calls) FROM site'):,} calls, best of {RUNS}")
+    print(f"PyTorch, {total('SELECT sum(calls) FROM site'):,} calls, best of {TORCH_RUNS}")
     for name in "small loop", "large loop", "whole run":
         bare, traced = best["bare", name], best["traced", name]
         print(f"  {name}: {bare:.2f} s untraced, {traced:.2f} s traced, {traced / bare:.3f} times")
