@@ -30,7 +30,7 @@ static void make_site(struct pretend_site *site, uint64_t path)
     for (size_t level = 1; level < FRAMES; level++, path /= 3) {
         site->slots[level] =
             site->slots[level - 1] + (uint32_t)((1 + stack->ips[level - 1] % 4) * sizeof *live);
-        stack->ips[level] = 2 * INNERMOST + path % 3;
+        stack->ips[level] = INNERMOST + 4 + path % 3;
     }
     site->use = (struct site_use){.origin = &origin, .stack = stack};
 }
