@@ -34,7 +34,7 @@ enum {
     UUID_BYTES = 16,
 };
 
-static struct {
+static struct driver {
     int (*get_version)(int *version);
     int (*get_count)(int *count);
     int (*get_name)(char *name, int capacity, int device);
@@ -68,22 +68,29 @@ void gpu_attach(void)
     if (library == NULL) {
         return;
     }
-    (void)LOADER_BIND(driver.get_function_name, library, "cuFuncGetName");
-    (void)LOADER_BIND(driver.get_kernel_name, library, "cuKernelGetName");
-    (void)LOADER_BIND(driver.get_function_parameter, library, "cuFuncGetParamInfo");
-    (void)LOADER_BIND(driver.get_kernel_parameter, library, "cuKernelGetParamInfo");
-    bool bound = LOADER_BIND(driver.get_version, library, "cuDriverGetVersion") &&
-                 LOADER_BIND(driver.get_count, library, "cuDeviceGetCount") &&
-                 LOADER_BIND(driver.get_name, library, "cuDeviceGetName") &&
+    struct driver found = {0};
+    (void)LOADER_BIND(found.get_function_name, library, "cuFuncGetName");
+    (void)LOADER_BIND(found.get_kernel_name, library, "cuKernelGetName");
+    (void)LOADER_BIND(found.get_function_parameter, library, "cuFuncGetParamInfo");
+    (void)LOADER_BIND(found.get_kernel_parameter, library, "cuKernelGetParamInfo");
+    bool bound = LOADER_BIND(found.get_version, library, "cuDriverGetVersion") &&
+                 LOADER_BIND(found.get_count, library, "cuDeviceGetCount") &&
+                 LOADER_BIND(found.get_name, library, "cuDeviceGetName") &&
                  /* Only the later one tells MIG instances apart. */
-                 (LOADER_BIND(driver.get_uuid, library, "cuDeviceGetUuid_v2") ||
-                  LOADER_BIND(driver.get_uuid, library, "cuDeviceGetUuid")) &&
-                 LOADER_BIND(driver.get_pci_id, library, "cuDeviceGetPCIBusId") &&
-                 LOADER_BIND(driver.get_context, library, "cuCtxGetCurrent") &&
-                 LOADER_BIND(driver.get_device, library, "cuCtxGetDevice") &&
-                 LOADER_BIND(driver.can_access_peer, library, "cuDeviceCanAccessPeer") &&
-                 LOADER_BIND(driver.get_pointer_attributes, library, "cuPointerGetAttributes");
-    __atomic_store_n(&gpu_attached, bound, __ATOMIC_RELEASE);
+                 (LOADER_BIND(found.get_uuid, library, "cuDeviceGetUuid_v2") ||
+                  LOADER_BIND(found.get_uuid, library, "cuDeviceGetUuid")) &&
+                 LOADER_BIND(found.get_pci_id, library, "cuDeviceGetPCIBusId") &&
+                 LOADER_BIND(found.get_context, library, "cuCtxGetCurrent") &&
+                 LOADER_BIND(found.get_device, library, "cuCtxGetDevice") &&
+                 LOADER_BIND(found.can_access_peer, library, "cuDeviceCanAccessPeer") &&
+                 LOADER_BIND(found.get_pointer_attributes, library, "cuPointerGetAttributes");
+    /* Several threads can get this far, and the first may already be asking. */
+    lock_acquire();
+    if (bound && !gpu_is_attached()) {
+        driver = found;
+        __atomic_store_n(&gpu_attached, true, __ATOMIC_RELEASE);
+    }
+    lock_release();
 }
 
 void gpu_record_driver(void)
