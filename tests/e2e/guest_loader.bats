@@ -34,8 +34,10 @@ HOST=$BUILD/tests/recorder-no-cuda
 @test "threads load and unload plugins that make calls, while others make theirs" {
     check() {
         unharmed 0 "$PROGRAM" loads_among_callers "$GUEST"/plugin-{a,b}.so
-        assert_equal "$(sql "SELECT count(*), count(DISTINCT thread), dropped_calls FROM calls, process WHERE name = 'cuInit'
-            AND depth = 0")" "200|2|0"
+        assert_equal "$(sql "SELECT count(*), count(DISTINCT thread) FROM calls WHERE name = 'cuInit' AND depth = 0")" "200|2"
+        # A search can be the last to close a plugin, and the destructor's call is then only counted.
+        assert_equal "$(sql "SELECT sum(name = 'cuDriverGetVersion') - sum(name = 'cuDeviceGetCount') - dropped_calls
+            FROM calls, process WHERE depth = 0")" 0
     }
     each_api "cuda nccl" check
 }
