@@ -158,6 +158,13 @@ static bool ran_on_this_kernel(const struct process *process)
     return process->boot_id && g_strcmp0(boot_id, process->boot_id) == 0;
 }
 
+int64_t process_pid_key(const struct process *process, int64_t pid)
+{
+    g_autofree char *scope =
+        g_strdup_printf("%" PRId64 " %s", process->pid_namespace, process->host ? process->host : "");
+    return table_pair(g_quark_from_string(scope), pid);
+}
+
 /* Containers share the kernel's boot id, and may share its host name, but not its pids. */
 static bool has_our_pids(const struct process *process)
 {

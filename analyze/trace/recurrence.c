@@ -7,7 +7,7 @@
 /* The processes seen so far of one launch. */
 struct launch {
     GHashTable *by_rank; /* -> the rank's process that was active last */
-    GHashTable *by_pid;  /* host and pid -> process */
+    GHashTable *by_pid;  /* process_pid_key -> process */
 };
 
 static int compare_numbers(int64_t left, int64_t right)
@@ -26,14 +26,9 @@ static int compare_ranks(const void *left, const void *right)
     return compare_numbers(((const struct process *)left)->rank, ((const struct process *)right)->rank);
 }
 
-static int64_t pid_key(const struct process *process, int64_t pid)
-{
-    return table_pair(g_quark_from_string(process->host), pid);
-}
-
 static struct process *find_before_exec(const struct launch *launch, const struct process *process)
 {
-    struct process *earlier = table_get(launch->by_pid, pid_key(process, process->pid));
+    struct process *earlier = table_get(launch->by_pid, process_pid_key(process, process->pid));
     return earlier && earlier->birth == process->birth && earlier->boot_id == process->boot_id ? earlier
                                                                                                : NULL;
 }
@@ -51,7 +46,7 @@ static bool repeats_a_rank(const struct launch *launch, const struct process *pr
     const struct process *earlier = table_get(launch->by_rank, process->rank);
     return process->job && earlier && process->start_ns > earlier->last_ns &&
            !find_before_exec(launch, process) && !is_later_step(earlier, process) &&
-           !table_get(launch->by_pid, pid_key(process, process->parent_pid)) &&
+           !table_get(launch->by_pid, process_pid_key(process, process->parent_pid)) &&
            !folder_name_is_unique(process->launch);
 }
 
@@ -65,7 +60,7 @@ static void join(struct launch *launch, struct process *process)
     if (!earlier || earlier->last_ns < process->last_ns) {
         table_set(launch->by_rank, process->rank, process);
     }
-    table_set(launch->by_pid, pid_key(process, process->pid), process);
+    table_set(launch->by_pid, process_pid_key(process, process->pid), process);
 }
 
 /* The index past the launch that begins at `first`, among one job's processes in the order of their starts.

@@ -18,7 +18,7 @@ struct process_state {
 
 struct job_state {
     GHashTable
-        *starters; /* host and pid -> struct starter: the process's own, or the one that it inherited */
+        *starters; /* process_pid_key -> struct starter: the process's own, or the one that it inherited */
 };
 
 static void init_job(void *state)
@@ -29,11 +29,6 @@ static void init_job(void *state)
 static void clear_job(void *state)
 {
     g_hash_table_unref(((struct job_state *)state)->starters);
-}
-
-static int64_t pid_key(const struct process *process, int64_t pid)
-{
-    return table_pair(g_quark_from_string(process->host), pid);
 }
 
 static bool was_forked(const struct model *model)
@@ -120,14 +115,14 @@ static void check(const struct inquiry *inquiry)
     GHashTable *starters = ((struct job_state *)inquiry->job_state)->starters;
     struct starter starter = {.pid = process->pid};
     if (was_forked(model)) {
-        const struct starter *inherited = table_get(starters, pid_key(process, process->parent_pid));
+        const struct starter *inherited = table_get(starters, process_pid_key(process, process->parent_pid));
         check_child(inquiry, inherited);
         starter = inherited ? *inherited : starter;
     } else if (model->usage.starter.site) {
         starter.call = quote_call(model, &model->usage.starter);
     }
     if (starter.call.text) {
-        table_set(starters, pid_key(process, process->pid), g_memdup2(&starter, sizeof starter));
+        table_set(starters, process_pid_key(process, process->pid), g_memdup2(&starter, sizeof starter));
     }
 }
 

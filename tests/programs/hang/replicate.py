@@ -4,6 +4,7 @@ import sqlite3
 import sys
 
 SIZE = 1024
+PID_LIMIT = 1 << 22  # a copy with a real rank's pid would pass for its exec
 database = sqlite3.connect(sys.argv[1])
 (model,) = database.execute("SELECT id FROM process WHERE rank = 2").fetchone()
 (stride,) = database.execute("SELECT max(id) + 1 FROM call").fetchone()
@@ -16,7 +17,7 @@ for (table,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 't
     key = "id" if table == "process" else "process"
     changes = {key: f"copy + {SIZE}"}
     if table == "process":
-        changes |= {"rank": "copy", "pid": "copy"}
+        changes |= {"rank": "copy", "pid": f"copy + {PID_LIMIT}"}
     if table == "call":
         changes |= {name: f"{name} + copy * {stride}" for name in ("id", "parent")}
     values = ", ".join(changes.get(name, f'"{name}"') for name in columns)
