@@ -3,10 +3,10 @@
 
 #include "include/array.h"
 #include "include/calls/cuda_layouts.h"
+#include "include/entry_code.h"
 #include "interpose/cuda/hooks.h"
 #include "interpose/cuda/kernel_names.h"
 #include "interpose/cuda/kernel_pointers.h"
-#include "interpose/entry/code.h"
 #include "interpose/recorder/buffer_kinds.h"
 #include "interpose/recorder/gpu.h"
 #include "interpose/recorder/topology.h"

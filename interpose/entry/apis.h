@@ -2,12 +2,8 @@
 #ifndef P2PTRACE_ENTRY_APIS_H
 #define P2PTRACE_ENTRY_APIS_H
 
-#include "interpose/entry/code.h"
+#include "include/entry_code.h"
 #include "interpose/recorder/call.h"
-
-enum {
-    LONGEST_SYMBOL = 96
-};
 
 /* The CUDA tables know every variant up to this version. */
 enum {

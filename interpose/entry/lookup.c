@@ -1,10 +1,11 @@
 #include "interpose/entry/lookup.h"
 
 #include "interpose/base/guard.h"
-#include "interpose/cuda/cupti.h"
-#include "interpose/cuda/proc_address.h"
+#include "interpose/base/traced_names.h"
 #include "interpose/entry/apis.h"
+#include "interpose/entry/cupti.h"
 #include "interpose/entry/pool.h"
+#include "interpose/entry/proc_address.h"
 
 #include <dlfcn.h>
 
@@ -76,23 +77,8 @@ static void *dlsym_traced(void *handle, const char *name)
     return address;
 }
 
-/* Sanitizers call dlsym before they can serve strcmp or malloc, so this uses no library function. */
-BEFORE_SANITIZER bool lookup_may_be_traced(const char *name)
-{
-    name += name[0] == '_' && name[1] == '_' ? 2 : 0;
-    bool is_cuda = name[0] == 'c' && name[1] == 'u' &&
-                   ((name[2] >= 'A' && name[2] <= 'Z') || (name[2] == 'd' && name[3] == 'a') ||
-                    (name[2] == 'p' && name[3] == 't'));
-    bool is_nccl = name[0] == 'n' && name[1] == 'c' && name[2] == 'c' && name[3] == 'l';
-    name += name[0] == 'P';
-    bool is_mpi = ((name[0] == 'M' && name[1] == 'P' && name[2] == 'I') ||
-                   (name[0] == 'm' && name[1] == 'p' && name[2] == 'i')) &&
-                  name[3] == '_';
-    return is_cuda || is_nccl || is_mpi;
-}
-
 BEFORE_SANITIZER dlsym_function *lookup_choose_dlsym(void *handle, const char *name)
 {
-    return handle != RTLD_NEXT && name != NULL && lookup_may_be_traced(name) ? dlsym_traced
-                                                                             : loader_next_dlsym();
+    return handle != RTLD_NEXT && name != NULL && name_may_be_traced(name) ? dlsym_traced
+                                                                           : loader_next_dlsym();
 }

@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_ENTRY_POOL_H
 #define P2PTRACE_ENTRY_POOL_H
 
-#include "interpose/entry/code.h"
+#include "include/entry_code.h"
 
 #include <stdint.h>
 

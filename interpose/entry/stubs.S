@@ -1,7 +1,7 @@
 /* The entry points: one small stub for each exported symbol, made from the call tables, and a pool of spares. */
 #include "include/calls/mpi_rows.h"
 #include "interpose/arch/arch.h"
-#include "interpose/entry/code.h"
+#include "include/entry_code.h"
 
 #define NONE 0
 #define PTDS 1

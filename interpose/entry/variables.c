@@ -6,14 +6,14 @@
 #include "interpose/base/dynamic_file.h"
 #include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
-#include "interpose/entry/lookup.h"
+#include "interpose/base/traced_names.h"
 
 static void give_back_variable(const struct dynamic_file *file, const ElfW(Rela) * relocation)
 {
     const ElfW(Sym) *symbol = &file->symbols[ELF64_R_SYM(relocation->r_info)];
     const char *name = file->strings + symbol->st_name;
     uintptr_t *slot = (uintptr_t *)(file->bias + relocation->r_offset);
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && lookup_may_be_traced(name) && loader_is_ours(*slot)) {
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && name_may_be_traced(name) && loader_is_ours(*slot)) {
         uintptr_t variable = (uintptr_t)loader_symbol_for(file->inside, name, NULL);
         if (variable != 0) {
             dynamic_file_bind(file, slot, variable + (uintptr_t)relocation->r_addend);

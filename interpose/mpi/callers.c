@@ -5,7 +5,7 @@
 #include "interpose/base/lock.h"
 #include "interpose/base/map.h"
 #include "interpose/base/memory.h"
-#include "interpose/entry/weak_references.h"
+#include "interpose/base/weak_references.h"
 #include "interpose/recorder/writer.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,6 @@
 
 #include "include/array.h"
 #include "include/calls/mpi_parameters.h"
-#include "interpose/entry/apis.h"
 #include "interpose/mpi/behaviours.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "include/call_table.h"
 #include "include/calls/mpi_rows.h"
-#include "interpose/entry/code.h"
+#include "include/entry_code.h"
 
 #include <stddef.h>
 

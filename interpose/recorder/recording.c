@@ -21,23 +21,14 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-PROCESS_LOCAL enum recording_state recording_state;
-
-static PROCESS_LOCAL struct {
-    struct settings settings;
-    pid_t pid;
-} recording;
 
 static bool begin(bool can_unwind)
 {
     struct launcher launcher;
     launcher_detect(&launcher);
     bool speaks_for_launch = launcher.rank <= 0;
-    recording.settings = settings_read(speaks_for_launch);
-    recording.pid = getpid();
-    if (!trace_files_create(&recording.settings, &launcher)) {
+    recording_claim(settings_read(speaks_for_launch));
+    if (!trace_files_create(recording_settings(), &launcher)) {
         return false;
     }
     if (!can_unwind) {
@@ -75,16 +66,6 @@ bool recording_start(void)
     return recording_is_on();
 }
 
-bool recording_is_ours(void)
-{
-    return recording.pid != 0 && recording.pid == getpid();
-}
-
-const struct settings *recording_settings(void)
-{
-    return &recording.settings;
-}
-
 void recording_count_missed_call(void)
 {
     if (recording_is_on()) {
@@ -106,21 +87,6 @@ void recording_abandon_lock(void)
         say("recording ends here: a signal handler has left the library in the middle of a change");
     }
     guard_leave(guard);
-}
-
-bool recording_survives(const siginfo_t *fault)
-{
-    if (fault->si_signo != SIGBUS || fault->si_code != BUS_ADRERR) {
-        return false;
-    }
-    struct guard guard = guard_enter();
-    bool is_ours = journal_file_replace_page((uintptr_t)fault->si_addr);
-    if (is_ours) {
-        __atomic_store_n(&recording_state, RECORDING_OFF, __ATOMIC_RELEASE);
-        journal_file_note_loss();
-    }
-    guard_leave(guard);
-    return is_ours;
 }
 
 static void write_database(void)

@@ -1,6 +1,6 @@
 #include "interpose/watchdog/afterlife.h"
 
-#include "interpose/recorder/recording.h"
+#include "interpose/process/recording_state.h"
 #include "interpose/watchdog/signals.h"
 
 #include <pthread.h>

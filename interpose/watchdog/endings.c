@@ -4,7 +4,7 @@
 #include "interpose/base/nap.h"
 #include "interpose/journal/clock.h"
 #include "interpose/journal/samples.h"
-#include "interpose/recorder/recording.h"
+#include "interpose/process/recording_state.h"
 #include "interpose/stack/backtrace.h"
 #include "interpose/stack/modules.h"
 #include "interpose/watchdog/signals.h"

@@ -1,7 +1,7 @@
 /* A process with several threads may not change its user, mount or time namespace, so ours step out. */
 #include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
-#include "interpose/recorder/recording.h"
+#include "interpose/process/recording_state.h"
 #include "interpose/watchdog/watchdog.h"
 
 #include <sched.h>

@@ -3,7 +3,7 @@
 #include "interpose/base/loader.h"
 #include "interpose/base/memory.h"
 #include "interpose/journal/file.h"
-#include "interpose/recorder/recording.h"
+#include "interpose/process/recording_state.h"
 #include "interpose/watchdog/endings.h"
 #include "interpose/watchdog/interrupts.h"
 

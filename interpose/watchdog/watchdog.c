@@ -5,8 +5,8 @@
 #include "interpose/base/say.h"
 #include "interpose/base/thread.h"
 #include "interpose/journal/facts.h"
+#include "interpose/process/recording_state.h"
 #include "interpose/process/trace_files.h"
-#include "interpose/recorder/recording.h"
 #include "interpose/watchdog/pulse.h"
 #include "interpose/watchdog/stall.h"
 

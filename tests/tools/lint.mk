@@ -4,12 +4,20 @@ tracked = $(shell git ls-files $(1))
 LINT_FLAGS = $(LANGUAGE) -I. -Itests/sim/include $(ANALYZE_CPPFLAGS) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I mpich))
 
-.PHONY: lint lint-all lint-format lint-shell lint-warnings lint-cppcheck
+# Includes run one way.
+LAYERS := include $(addprefix interpose/,arch base arch/x86_64_code.c store machine journal process stack watchdog \
+	recorder cuda nccl mpi entry) $(addprefix analyze/,base symbols trace model hang rules diff output summary doctor \
+	launch export report commands)
+
+.PHONY: lint lint-all lint-layers lint-format lint-shell lint-warnings lint-cppcheck
 lint:
 	@tests/tools/packages.sh lint
 	+@$(REMAKE) -k lint-all $(addprefix lint-tidy/,$(call tracked,'*.c'))
 
-lint-all: lint-format lint-shell lint-warnings lint-cppcheck
+lint-all: lint-layers lint-format lint-shell lint-warnings lint-cppcheck
+
+lint-layers:
+	tests/tools/layers.sh $(LAYERS)
 
 lint-format:
 	clang-format --dry-run --Werror $(call tracked,'*.c' '*.h' '*.cu' '*.cpp')

@@ -1,11 +1,11 @@
-#include "interpose/entry/weak_references.h"
+#include "interpose/base/weak_references.h"
 
 #include "interpose/arch/arch.h"
 #include "interpose/base/dynamic_file.h"
 #include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
 #include "interpose/base/loader_walk.h"
-#include "interpose/entry/lookup.h"
+#include "interpose/base/traced_names.h"
 
 #include <link.h>
 #include <string.h>
@@ -14,7 +14,7 @@ static bool is_weak_traced_import(const struct dynamic_file *file, size_t index)
 {
     const ElfW(Sym) *symbol = &file->symbols[index];
     return ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF &&
-           lookup_may_be_traced(file->strings + symbol->st_name);
+           name_may_be_traced(file->strings + symbol->st_name);
 }
 
 static bool has_weak_traced_import(const struct dl_phdr_info *info, void *context)

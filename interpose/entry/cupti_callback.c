@@ -1,4 +1,4 @@
-#include "interpose/cuda/cupti_callback.h"
+#include "interpose/entry/cupti_callback.h"
 
 #include "interpose/base/guard.h"
 #include "interpose/cuda/api.h"

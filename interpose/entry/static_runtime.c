@@ -1,4 +1,4 @@
-#include "interpose/cuda/static_runtime.h"
+#include "interpose/entry/static_runtime.h"
 
 #include "include/array.h"
 #include "interpose/base/loader.h"

@@ -36,6 +36,9 @@
 #define CODE_POOLED (1 << 30)
 #define POOLED_STUBS 2048
 
+/* Room for the name of any traced symbol. */
+#define LONGEST_SYMBOL 96
+
 /* The `runtimes` column of the runtime's table. */
 #define R_11 1
 #define R_12 2

@@ -1,11 +1,11 @@
-#include "interpose/cuda/cupti.h"
+#include "interpose/entry/cupti.h"
 
 #include "include/array.h"
 #include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
 #include "interpose/base/say.h"
-#include "interpose/cuda/cupti_callback.h"
-#include "interpose/cuda/static_runtime.h"
+#include "interpose/entry/cupti_callback.h"
+#include "interpose/entry/static_runtime.h"
 #include "interpose/journal/facts.h"
 #include "interpose/recorder/recording.h"
 

@@ -1,4 +1,4 @@
-#include "interpose/cuda/proc_address.h"
+#include "interpose/entry/proc_address.h"
 
 #include "interpose/base/guard.h"
 #include "interpose/base/loader.h"
