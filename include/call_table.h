@@ -185,17 +185,19 @@ struct call_row {
     const struct parameter *parameters;
     const struct call_hook *hook;
     struct object_effect effects[ROW_EFFECTS];
-    uint32_t classes; /* enum call_class */
-    uint16_t since;   /* the CUDA version in which the name took this signature */
-    uint8_t runtimes; /* of a runtime call, a bit for each major version with this signature */
-    bool is_echo;     /* inside a query it only repeats that call's device, and is not recorded */
+    uint32_t classes;     /* enum call_class */
+    uint16_t since;       /* the CUDA version in which the name took this signature */
+    uint8_t runtimes;     /* of a runtime call, a bit for each major version with this signature */
+    bool is_echo;         /* inside a query it only repeats that call's device, and is not recorded */
+    bool is_device_query; /* P2PTRACE_DEVICE_QUERIES can leave it out, so only failed-call may depend on it */
 };
 
 /* clang-format off */
 #define PARAMETERS(...) .parameters = (const struct parameter[]){__VA_ARGS__, {0}}
 #define NO_PARAMETERS .parameters = (const struct parameter[]){{0}}
 #define SINCE(version) .since = (version)
-#define ECHOES_DEVICE .is_echo = true
+#define DEVICE_QUERY .is_device_query = true
+#define ECHOES_DEVICE DEVICE_QUERY, .is_echo = true
 #define SAME_AS(other) .same_as = #other
 #define EFFECTS(...) .effects = {__VA_ARGS__}
 #define KEEPS(object, ...) {.kind = OBJECT_##object, .key = {__VA_ARGS__}}

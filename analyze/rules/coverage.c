@@ -14,6 +14,7 @@ static const struct {
      "only the driver calls under it were checked, and errors that the runtime finds by itself, such as "
      "cudaSetDevice past the count, cannot be seen"},
     {"cuda-driver", LAYER_DRIVER, "driver calls, and changes of context inside other calls, cannot be seen"},
+    {"device-queries", LAYER_DEVICE_QUERIES, "a failure of cudaGetDevice and the like cannot be seen"},
     {"mpi", LAYER_MPI | LAYER_MPI_MATCHING, "failed MPI calls cannot be seen"},
     {"mpi-requests", LAYER_MPI_MATCHING, "what those requests do is unknown"},
     {"mpi-communicators", LAYER_MPI_MATCHING, "calls on those communicators cannot be matched"},

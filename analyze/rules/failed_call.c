@@ -258,6 +258,6 @@ const struct rule failed_call_rule = {
         "- queries that answer with an error, such as `cuPointerGetAttribute` on host memory;\n"
         "- a refused `cuMemCreate` that asks for a fabric handle, which is how PyTorch looks for one;\n"
         "- `cudaGetLastError` repeating an error, and `MPI_Abort` after one that is reported.\n",
-    .layers = LAYER_ANY,
+    .layers = LAYER_ANY | LAYER_DEVICE_QUERIES,
     .check = check,
 };

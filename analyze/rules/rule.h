@@ -15,6 +15,7 @@ enum layer {
     LAYER_NCCL = 1 << 4,
     LAYER_KERNEL_ARGUMENTS = 1 << 5,
     LAYER_CALLS = 1 << 6, /* none was dropped, and each has its stack. Every rule needs this */
+    LAYER_DEVICE_QUERIES = 1 << 7,
     LAYER_ANY = LAYER_RUNTIME | LAYER_DRIVER | LAYER_MPI | LAYER_CALLS,
 };
 

@@ -25,16 +25,29 @@ struct binding {
 struct entry {
     struct origin origin; /* without a signature, its calls are not recorded */
     struct binding *bindings;
-    bool is_declined; /* by its API, which is no loss to count */
+    bool is_declined; /* by its API or a setting, which is no loss to count */
 };
 
 static PROCESS_LOCAL struct map entries; /* by code */
 
-static struct entry *add_entry(uint32_t code, void *target)
+static bool declines(uint32_t code, void *target)
 {
     const struct api *api = code_api(code);
+    if (api->prepare != NULL && !api->prepare(target)) {
+        return true;
+    }
+    if (code_is_mpi(code) || !code_row(code)->is_device_query ||
+        !recording_settings()->omits_device_queries) {
+        return false;
+    }
+    fact_property(SECTION_BLIND_SPOT, "device-queries", "P2PTRACE_DEVICE_QUERIES is off");
+    return true;
+}
+
+static struct entry *add_entry(uint32_t code, void *target)
+{
     bool is_on = recording_start();
-    bool is_declined = is_on && api->prepare != NULL && !api->prepare(target);
+    bool is_declined = is_on && declines(code, target);
     lock_acquire();
     struct entry *entry = (struct entry *)map_get(&entries, code);
     if (entry == NULL && (entry = memory_allocate(sizeof *entry)) != NULL) {

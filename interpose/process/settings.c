@@ -117,6 +117,12 @@ static bool parse_cupti(const char *text, struct settings *settings)
     return true;
 }
 
+static bool parse_device_queries(const char *text, struct settings *settings)
+{
+    settings->omits_device_queries = is_word(text, "off");
+    return settings->omits_device_queries || is_word(text, "on");
+}
+
 static bool parse_launch(const char *text, struct settings *settings)
 {
     if (strchr(text, '/') != NULL || text[0] == '.' || strlen(text) > NAME_MAX) {
@@ -135,6 +141,7 @@ static const struct {
      "a size of at least 1M, such as 64M or 2G, or unlimited; using 64M"},
     {"P2PTRACE_STALL", parse_stall, "a number of seconds; using 10"},
     {"P2PTRACE_CUPTI", parse_cupti, "auto, on, off or the path of a readable libcupti; using auto"},
+    {"P2PTRACE_DEVICE_QUERIES", parse_device_queries, "on or off; using on"},
     {"P2PTRACE_LAUNCH", parse_launch,
      "a folder's name, with no slash or leading dot; using the launcher's id"},
 };

@@ -23,6 +23,7 @@ struct settings {
     double stall_seconds;
     enum cupti_mode cupti;
     bool quiet;
+    bool omits_device_queries;
 };
 
 /* With `complain` false the bad values pass in silence, so that a job's ranks do not all say the same. */

@@ -43,16 +43,20 @@ def time_calls():
 
 def time_torch():
     best = Best()
+    ways = {"traced": TRACED, "without device queries": {**TRACED, "P2PTRACE_DEVICE_QUERIES": "off"}}
+    calls = {}
     for _ in range(TORCH_RUNS):
-        for way, settings in ("bare", None), ("traced", TRACED):
+        for way, settings in {"bare": None, **ways}.items():
             seconds, printed = run(TRAIN, settings)
+            calls[way] = total("SELECT sum(calls) FROM site")
             best.note(way, "whole run", seconds)
             for size, loop in map(str.split, printed.splitlines()):
                 best.note(way, f"{size} loop", float(loop))
-    print(f"PyTorch, {total('SELECT sum(calls) FROM site'):,} calls, best of {TORCH_RUNS}")
-    for name in "small loop", "large loop", "whole run":
-        bare, traced = best["bare", name], best["traced", name]
-        print(f"  {name}: {bare:.2f} s untraced, {traced:.2f} s traced, {traced / bare:.3f} times")
+    for way in ways:
+        print(f"PyTorch, {way}, {calls[way]:,} calls, best of {TORCH_RUNS}")
+        for name in "small loop", "large loop", "whole run":
+            bare, traced = best["bare", name], best[way, name]
+            print(f"  {name}: {bare:.2f} s untraced, {traced:.2f} s traced, {traced / bare:.3f} times")
 
 
 with scratch_folder():

@@ -163,6 +163,20 @@ cuCtxSynchronize_v2|ctx"
     done
 }
 
+@test "device queries can be left out, and then the trace says so and the other calls are as before" {
+    local runtime others="SELECT name, device FROM calls WHERE name NOT LIKE '%GetDevice'
+        AND name NOT IN ('cuCtxGetCurrent', 'cuDevicePrimaryCtxGetState')"
+    for runtime in shared static; do
+        scenario $runtime successive_contexts
+        sql "$others" >expected
+        P2PTRACE_DEVICE_QUERIES=off scenario $runtime successive_contexts
+        assert_equal "$(sql "SELECT name, device FROM calls")" "$(cat expected)"
+        assert_equal "$(sql "SELECT dropped_calls FROM process")" 0
+        run -0 p2ptrace check
+        assert_contains "$output" "failed-call, on rank 0: the device-queries layer was not recorded"
+    done
+}
+
 @test "the conformance program prints the same when traced" {
     local runtime
     for runtime in shared static; do
