@@ -3,6 +3,7 @@
 
 Two ranks run once to their end and once into a deadlock. MIB is the journal's size, if not the default.
 """
+import contextlib
 import glob
 import json
 import os
@@ -59,8 +60,10 @@ def record(folder, ending):
             if ending == "hang":
                 await_deadlock(folder)
         finally:
-            if ending == "hang":
-                os.kill(pids[0], signal.SIGKILL)
+            # Both, since a rank that outlives the other for long changes the verdict.
+            for pid in pids if ending == "hang" else ():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
         job.communicate()
     return max(resident), max(growth)
 

@@ -31,7 +31,7 @@ rows_of_both_ways() {
         FROM calls v JOIN call c USING (id) JOIN (SELECT id AS payload, details FROM payload) USING (payload)
         ORDER BY id;
         SELECT call, role, address, bytes, kind FROM buffers ORDER BY call, role;
-        SELECT name, calls, failures FROM site ORDER BY id" | sed -E 's/0x[57][0-9a-f]{11}\b/ADDRESS/g'
+        SELECT name, calls, failures FROM site ORDER BY id" | sed -E 's/0x[5-7][0-9a-f]{11}\b/ADDRESS/g'
 }
 
 @test "calls that take shortcuts leave the same rows as calls that cannot" {
