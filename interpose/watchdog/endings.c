@@ -81,7 +81,10 @@ static void begin(struct ending *ending, struct journal_sample *sample)
     prctl(PR_GET_NAME, ending->name);
     sample->thread = (uint32_t)ending->claimed_by;
     sample->time = clock_now();
-    write_sample(ending, sample, false);
+    /* An exit is told from a handler's answer to being killed only by its stack. */
+    if (sample->reason == SAMPLE_SIGNAL) {
+        write_sample(ending, sample, false);
+    }
     modules_discover();
     backtrace_copy_stack(&ending->stack, ending->innermost, true);
 }
