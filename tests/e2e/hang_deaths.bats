@@ -5,8 +5,9 @@
 load helpers
 load ../programs/hang/jobs
 
+# With no stall, since a rank that a slow launcher keeps in MPI_Abort for one would count as having given up.
 crash() {
-    start_job 3 "$PROGRAMS/$mpi/c" "$1"
+    P2PTRACE_STALL=60 start_job 3 "$PROGRAMS/$mpi/c" "$1"
     await have_started
     await_ranks_gone
     read_verdict
@@ -95,11 +96,11 @@ stopped_rank() {
     start_job 3 "$PROGRAMS/$mpi/c" stopped_alone
     await_in_job one_is_stopped
     await_stall 2
-    read_verdict
-    assert_verdict missing-rank 1
+    judge_running - missing-rank 1
     report_has "stopped by a signal"
     # shellcheck disable=SC2046 # the words are process ids
     kill -STOP $(rank_pids)
+    await are_stopped "$(rank_pids)"
     read_verdict
     assert_verdict no-hang
     destroy_job

@@ -121,23 +121,8 @@ load ../programs/hang/jobs
     hangs 3 iprobe_loop missing-rank 2
 }
 
-# For up to a second, a loop that was slowed by a busy machine may only be pausing.
-has_left_loop() {
-    [ "$(sql "SELECT sum(repeats) = 100 AND (SELECT heartbeat_ns FROM process WHERE rank = 0) > max(end_ns) + 1e9
-        FROM calls WHERE name = 'MPI_Iprobe'")" = 1 ]
-}
-
-# shellcheck disable=SC2154 # in_turn sets mpi
-hang_after_polls() {
-    hurry_launcher
-    start_job 2 "$PROGRAMS/$mpi/c" polled_and_left
-    PAUSE=0.1 await_in_job has_left_loop
-    await_stall
-    judge_job polled_and_left missing-rank 0
-}
-
 @test "a rank that polled and then went elsewhere" {
-    in_turn hang_after_polls
+    hangs 2 polled_and_left missing-rank 0
     assert_equal "$(group_of 0 .state)" outside
 }
 
@@ -258,9 +243,7 @@ python_cycle() {
 cycle_that_is_broken() {
     start_job 2 "$PROGRAMS/$mpi/c" thread_can_break_cycle
     await_stall
-    read_verdict
-    assert_verdict missing-rank 0
-    assert_places thread_can_break_cycle
+    judge_running thread_can_break_cycle missing-rank 0
     echo >gate
     await_end
     read_verdict

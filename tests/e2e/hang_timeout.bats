@@ -5,13 +5,21 @@
 load helpers
 load ../programs/hang/jobs
 
-# start_with_timeout SECONDS RANKS SCENARIO: `run` is outside the launcher, where users put it.
+have_met() {
+    [ "$(sql "SELECT count(DISTINCT rank) FROM calls WHERE name = 'MPI_Barrier' AND end_ns NOT NULL")" = "$size" ]
+}
+
+# start_with_timeout SECONDS RANKS SCENARIO: `run` is outside the launcher, where users put it. It is held while the
+# job starts, which can take longer than the timeout.
 start_with_timeout() {
     size=$2
     unset P2PTRACE_STALL
     export -f on_mpi
-    in_background p2ptrace run --timeout "$1" bash -c 'on_mpi "$@"' bash "$mpi" "$2" \
+    # shellcheck disable=SC2016 # for the inner shell
+    in_background p2ptrace run --timeout "$1" bash -c 'kill -STOP $PPID; on_mpi "$@"' bash "$mpi" "$2" \
         "$SOURCES/rank.sh" "$BUILD/libp2ptrace.so" "$PROGRAMS/$mpi/c" "$3"
+    PAUSE=0.1 await_in_job have_met
+    kill -CONT "$job"
 }
 
 @test "a hung job is ended, ranks and all, with 124 and the verdict" {
@@ -52,7 +60,6 @@ start_with_timeout() {
 @test "a healthy job may run for longer than the timeout" {
     take_turn 1
     start_with_timeout 1 2 healthy
-    await_in_job test -e under-way
     sleep 2.5
     touch stop
     await_end
@@ -94,6 +101,7 @@ start_with_timeout() {
     in_background p2ptrace run --timeout 2 sh -c 'echo $$ >pids; read -r _ <gate'
     await test -s pids
     kill -STOP "$job"
+    await are_stopped "$job"
     sleep 2.1
     kill -CONT "$job"
     sleep 0.3

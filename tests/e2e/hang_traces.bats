@@ -40,7 +40,8 @@ untraced() {
     sqlite3 merged.db "CREATE TEMP TABLE polls AS SELECT id, rank FROM calls WHERE name = 'MPI_Test';
         DELETE FROM call WHERE id IN (SELECT id FROM polls) AND id NOT IN (SELECT min(id) FROM polls GROUP BY rank);
         UPDATE call SET repeats = 1, end_ns = NULL WHERE id IN (SELECT id FROM polls);
-        UPDATE process SET last_ns = (SELECT max(start_ns) FROM call WHERE process = process.id), heartbeat_ns = NULL;
+        UPDATE process SET last_ns = (SELECT max(start_ns) FROM call), heartbeat_ns = NULL;
+        UPDATE call SET start_ns = (SELECT max(last_ns) FROM process) WHERE end_ns IS NULL;
         DELETE FROM sample"
     read_verdict merged.db
     assert_verdict no-hang

@@ -56,6 +56,11 @@ refute_contains() {
     }
 }
 
+# are_stopped PID...: a signal takes effect only once its receiver has had a turn.
+are_stopped() {
+    ! ps -L -o state= -p "$*" | grep -qv T
+}
+
 # on_mpi openmpi|mpich RANKS COMMAND...: a real launch, on shared memory and loopback alone.
 on_mpi() {
     local mpi=$1 ranks=$2
@@ -67,7 +72,12 @@ on_mpi() {
             mpirun.openmpi --oversubscribe -n "$ranks" "$@"
         ;;
     mpich)
-        UCX_TLS=self,sm mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo -n "$ranks" "$@"
+        UCX_TLS=self,sm mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo -n "$ranks" "$@" || {
+            local code=$?
+            # After an abort, this launcher returns while its ranks are still being killed.
+            while [ "$(p2ptrace hang --json 2>/dev/null | jq .running)" = true ]; do sleep 0.02; done
+            return "$code"
+        }
         ;;
     esac
 }

@@ -125,7 +125,7 @@ ranks 3-8 >> rank 0; ranks 3-8 >> ranks 3-8" "[]"
 }
 
 @test "a chain ends at its culprit" {
-    hang_in 'missing-rank: *rank 4: outside*ranks 0-3: inside MPI_Recv*' 5 "$PROGRAMS/openmpi/c" chain_to_loop
+    hang_in 'missing-rank: *rank 4: outside*spinning*ranks 0-3: inside MPI_Recv*' 5 "$PROGRAMS/openmpi/c" chain_to_loop
     make_page 1
     look "$ARROWS" "$UNTIDY_BOXES" 'texts(".box.culprit text")'
     assert_equal "${lines[*]:0:2}" "rank 0 > rank 1; rank 1 > rank 2; rank 2 > rank 3; rank 3 > rank 4 []"

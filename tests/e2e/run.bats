@@ -72,7 +72,7 @@ setup() {
     chmod +x orterun
     run p2ptrace run ./orterun a
     assert_contains "$output" "ompi_info did not answer"
-    refute_contains "$output" "-x"
+    assert_equal "${lines[1]}" "a list="
     ln -s /bin/true ompi_info
     run p2ptrace run ./orterun -n 1 a : -n 1 b
     assert_equal "$(grep -o -e '-x LD_PRELOAD' -e '-x P2PTRACE_LAUNCH' <<<"$output" | wc -l)" 4

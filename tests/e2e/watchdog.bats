@@ -38,8 +38,10 @@ await() {
     done
 }
 
+# await_samples CALL [PROCESSES]: taken after that call has returned. The watchdog's own note of progress lags by a beat.
 await_samples() {
-    await "SELECT count(DISTINCT process) = ${1:-1} FROM sample JOIN watch USING (process) WHERE time_ns > progress_ns"
+    await "SELECT count(DISTINCT process) = ${2:-1} FROM sample WHERE time_ns > (SELECT max(calls.end_ns)
+        FROM calls JOIN call USING (id) WHERE name = '$1' AND call.process = sample.process)"
 }
 
 at() {
@@ -58,14 +60,14 @@ same_when_traced() {
     local style
     for style in O0 O2 frame-pointers; do
         start_job "$BUILD/tests/watchdog-$style" crowd
-        await_samples
+        await_samples cudaDeviceSynchronize
         kill_job
-        assert_equal "$(sampled "NOT is_main ORDER BY thread" "name, state, system_call, file, line, functions")" "\
-reader|blocked|read|$PWD/fifo|$(at stalls.c READ)|read_fifo reader
-poller|blocked|poll|$PWD/fifo|$(at stalls.c POLL)|poller
-locker|blocked|futex||$(at stalls.c FUTEX)|locker
+        assert_equal "$(sampled "NOT is_main ORDER BY name" "name, state, system_call, file, line, functions")" "\
 controller|blocked|ioctl|anon_inode:seccomp notify|$(at stalls.c IOCTL)|controller
-$(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c NAP), 'napper'")"
+locker|blocked|futex||$(at stalls.c FUTEX)|locker
+$(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c NAP), 'napper'")
+poller|blocked|poll|$PWD/fifo|$(at stalls.c POLL)|poller
+reader|blocked|read|$PWD/fifo|$(at stalls.c READ)|read_fifo reader"
         assert_equal "$(sampled is_main "state, quality, system_call, line, functions")" \
             "spinning|complete||$(at stalls.c OWN_LOOP)|loop_in_own_code crowd main"
         assert_equal "$(sampled "name = 'reader'" "quality, note IS NULL")" "$([ $style = O2 ] && echo "complete|1" || echo "inferred|0")"
@@ -135,6 +137,7 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     P2PTRACE_STALL=1 start_job "$PROGRAM" polls_a_stream
     await "SELECT count(*) FROM watch"
     kill -STOP "$JOB"
+    until are_stopped "$JOB"; do sleep 0.01; done
     sleep 1.1
     local continued
     continued=$(date +%s%N)
@@ -147,10 +150,13 @@ $(sampled "name = 'napper'" "'napper|spinning', system_call, '', $(at stalls.c N
     local mpi
     for mpi in openmpi mpich; do
         rm -rf p2ptrace-out
-        P2PTRACE_STALL=0.2 on_mpi $mpi 2 env LD_PRELOAD="$BUILD/libp2ptrace.so" "$BUILD/tests/watchdog-ranks-$mpi" TEST >log 2>&1 3>&- &
+        # On a busy machine, a rank that keeps yielding may never meet the tick that takes its stack.
+        P2PTRACE_STALL=0.2 on_mpi $mpi 2 env OMPI_MCA_mpi_yield_when_idle=0 LD_PRELOAD="$BUILD/libp2ptrace.so" \
+            "$BUILD/tests/watchdog-ranks-$mpi" TEST >log 2>&1 3>&- &
         JOB=$!
-        await "SELECT count(*) > 0 FROM calls WHERE name = 'MPI_Iprobe'"
-        await_samples 2
+        await_samples MPI_Barrier 2
+        await "SELECT (SELECT time_ns FROM sample JOIN process ON id = process WHERE rank = 1) > min(start_ns)
+            FROM calls WHERE name = 'MPI_Iprobe'"
         kill_job
         assert_equal "$(sampled "is_main AND rank = 0" "state, line")" "spinning|$(at ranks.c RECEIVE)"
         assert_equal "$(sampled "is_main AND rank = 1" "state, functions GLOB '*main'")" "spinning|1"

@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/time.h>
 
 enum {
     OBJECTS = 3,
@@ -134,7 +134,8 @@ static void play_ending(const char *word, int number)
     } else if (strcmp(word, "exit") == 0) {
         exit(number);
     } else if (strcmp(word, "alarm") == 0) {
-        ualarm((useconds_t)number * 1000, 0);
+        /* In processor time, so that it cannot ring before a preempted process has reached its wait. */
+        setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = number * 1000L}, NULL);
     }
 }
 

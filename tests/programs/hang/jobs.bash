@@ -116,7 +116,8 @@ destroy_job() {
 # Sets job_status.
 # shellcheck disable=SC2046,SC2034 # the words are process ids; the tests read the status
 await_end() {
-    await are_gone "$job" $(rank_pids)
+    await are_gone "$job"
+    await are_gone $(rank_pids)
     job_status=0
     wait "$job" 2>/dev/null || job_status=$?
     job=
@@ -147,25 +148,20 @@ await_ranks_gone() {
     destroy_job
 }
 
-# has_stalled PROCESSES: so many have returned from STARTED_BY, and saved their stacks since their last progress.
-# Sets stall to that number and the time of the latest stack.
+# has_stalled PROCESSES [NANOSECONDS]: so many have returned from STARTED_BY, saved their stacks since their last
+# progress, and lived on for so long. A rank that is stopped can keep an earlier stall's, with no beat to outdate them.
 has_stalled() {
-    stall=$(sql "SELECT count(DISTINCT process), max(time_ns) FROM sample JOIN watch USING (process)
-        WHERE reason = 'stall' AND time_ns > progress_ns AND process IN (SELECT process FROM call JOIN calls
-            USING (id) WHERE name = '${STARTED_BY:-MPI_Comm_rank}' AND calls.end_ns NOT NULL)")
-    [ "${stall%|*}" = "$1" ]
+    [ "$(sql "SELECT count(DISTINCT process) FROM sample JOIN watch USING (process) JOIN process ON process.id = process
+        WHERE reason = 'stall' AND time_ns > max(progress_ns, ifnull(resumed_ns, 0)) AND heartbeat_ns >= time_ns + ${2:-0}
+        AND time_ns > (SELECT min(calls.end_ns) FROM call JOIN calls USING (id)
+            WHERE call.process = sample.process AND name = '${STARTED_BY:-MPI_Comm_rank}')")" = "$1" ]
 }
 
 await_stall() {
+    stalled=${1:-$size}
     # Nothing can be there before, and looking takes time from the ranks.
     sleep "$P2PTRACE_STALL"
-    PAUSE=0.1 await_in_job has_stalled "${1:-$size}"
-}
-
-# On a loaded machine, a job can stall on the way to its hang.
-has_stalled_anew() {
-    local earlier=$stall
-    await_stall "${earlier%|*}" && [ "$stall" != "$earlier" ]
+    PAUSE=0.1 await_in_job has_stalled "$stalled"
 }
 
 # Reads the trace into verdict.json, and sets verdict_status.
@@ -228,11 +224,18 @@ judge() {
     assert_verdict "${@:3}" && assert_places "$2" && assert_equal "$(told .running)" "$1"
 }
 
-# judge_job SCENARIO VERDICT [CULPRIT]...: of the stalled job, and again once it has been ended.
+# judge_running SCENARIO VERDICT [CULPRIT]...: after await_stall.
+judge_running() {
+    # On a loaded machine, a job can stall on the way to its hang, and a loop that has ended can pass for a slow one.
+    judge true "$@" || {
+        PAUSE=0.2 await_in_job has_stalled "$stalled" 2e9
+        judge true "$@"
+    }
+}
+
+# The same, and again once the job has been ended.
 judge_job() {
-    until judge true "$@"; do
-        has_stalled_anew
-    done
+    judge_running "$@"
     end_job
     judge false "$@"
 }

@@ -4,4 +4,5 @@ while [ "${1#-}" != "$1" ]; do
     shift
 done
 shift
-exec env -i HOME="$HOME" PATH=/usr/bin:/bin THROUGH_SSH=yes sh -c "$*"
+# A folder of its own, since Open MPI's daemon removes the one that another is about to use.
+exec env -i HOME="$HOME" TMPDIR="$(mktemp -d)" PATH=/usr/bin:/bin THROUGH_SSH=yes sh -c "$*"

@@ -51,17 +51,24 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
 
+    def await_event(self, method, is_wanted):
+        while not (wanted := list(filter(is_wanted, self.seen(method)))):
+            self.receive()
+        return wanted[0]
+
     def open(self, url, options):
-        tab = next(target for target in self.ask("Target.getTargets")["targetInfos"] if target["type"] == "page")
-        self.session = self.ask("Target.attachToTarget", targetId=tab["targetId"], flatten=True)
+        self.ask("Target.setDiscoverTargets", discover=True)
+        tab = self.await_event("Target.targetCreated", lambda event: event["targetInfo"]["type"] == "page")
+        self.session = self.ask("Target.attachToTarget", targetId=tab["targetInfo"]["targetId"], flatten=True)
         for domain in ("Page", "Network", "Log", "Runtime"):
             self.ask(f"{domain}.enable")
         self.ask("Emulation.setDeviceMetricsOverride", width=options.width, height=options.height or 800,
                  deviceScaleFactor=1, mobile=False)
         self.ask("Emulation.setEmulatedMedia", media=options.media,
                  features=[{"name": "prefers-color-scheme", "value": options.scheme}])
-        self.ask("Page.navigate", url=url)
-        self.evaluate("new Promise(done => document.readyState == 'complete' ? done() : onload = () => done())")
+        self.ask("Page.setLifecycleEventsEnabled", enabled=True)
+        loader = self.ask("Page.navigate", url=url)["loaderId"]
+        self.await_event("Page.lifecycleEvent", lambda event: (event["name"], event["loaderId"]) == ("load", loader))
         self.evaluate(HELPERS)
 
     def evaluate(self, expression):

@@ -16,6 +16,12 @@
 
 static volatile int never;
 static int fifo;
+static int arrivals;
+
+static void arrive(void)
+{
+    __atomic_fetch_add(&arrivals, 1, __ATOMIC_RELEASE);
+}
 
 static void rest(void)
 {
@@ -52,6 +58,7 @@ APART static void read_fifo(void)
 static void *reader(void *unused)
 {
     litter_stack(200);
+    arrive();
     read_fifo();
     return never ? &fifo : unused;
 }
@@ -59,6 +66,7 @@ static void *reader(void *unused)
 static void *poller(void *unused)
 {
     struct pollfd entry = {.fd = fifo, .events = POLLIN};
+    arrive();
     REQUIRE(poll(&entry, 1, -1) > 0); /* POLL */
     return unused;
 }
@@ -68,6 +76,7 @@ static void *locker(void *unused)
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
     pthread_mutex_lock(&mutex);
+    arrive();
     while (!never) {
         pthread_cond_wait(&condition, &mutex); /* FUTEX */
     }
@@ -82,12 +91,14 @@ static void *controller(void *unused)
     int listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
                                 &(struct sock_fprog){1, &allow});
     struct seccomp_notif report = {0};
+    arrive();
     OK(ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &report)); /* IOCTL */
     return unused;
 }
 
 static void *napper(void *unused)
 {
+    arrive();
     /* clang-format off */
     while (!never) { usleep(100); } /* NAP */
     /* clang-format on */
@@ -100,6 +111,14 @@ static void open_fifo(void)
     fifo = open("fifo", O_RDWR);
 }
 
+/* A sample is taken once, so the threads must be in their places before the stall begins. */
+static void await_arrivals(int count)
+{
+    while (__atomic_load_n(&arrivals, __ATOMIC_ACQUIRE) < count) {
+        usleep(1000);
+    }
+}
+
 SCENARIO(crowd)
 {
     open_fifo();
@@ -108,6 +127,7 @@ SCENARIO(crowd)
     start_thread("locker", locker);
     start_thread("controller", controller);
     start_thread("napper", napper);
+    await_arrivals(5);
     make_progress();
     loop_in_own_code();
     REQUIRE(never);
@@ -189,12 +209,13 @@ static void *iterator(void *unused)
 /* A call from a new stack takes the library's lock, and then waits for the loader's. */
 SCENARIO(holding_locks)
 {
-    for (int i = 0; i < 2; i++) {
+    /* From one stack, which needs no lock once it is known, so that no stall comes early. */
+    for (volatile int round = 0; !__atomic_load_n(&has_loader_lock, __ATOMIC_ACQUIRE); round++) {
         make_progress();
-    }
-    start_thread("iterator", iterator);
-    while (!__atomic_load_n(&has_loader_lock, __ATOMIC_ACQUIRE)) {
-        rest();
+        if (round == 1) {
+            start_thread("iterator", iterator);
+        }
+        usleep(1000);
     }
     OK(cudaDeviceSynchronize()); /* LOCKED_OUT */
 }
