@@ -15,6 +15,7 @@ struct search {
 
     /* Of the present process. */
     guint process;
+    struct postings postings;
     struct lanes lanes;
     GHashTable *posted; /* struct transfer -> when, for receives that have not ended */
     struct nccl_receives nccl;
@@ -49,8 +50,7 @@ static void mark_receive(struct search *search, const struct transfer *transfer,
 /* The model shows what a call did only at the next one. */
 static void mark_nccl_receives(struct search *search, const struct model *model, int64_t now_ns)
 {
-    const GPtrArray *finished =
-        nccl_receives_advance(&search->nccl, &model->streams, search->routes.postings.begun);
+    const GPtrArray *finished = nccl_receives_advance(&search->nccl, &model->streams, search->postings.begun);
     for (guint i = 0; i < finished->len; i++) {
         mark_receive(search, finished->pdata[i], now_ns);
     }
@@ -59,11 +59,11 @@ static void mark_nccl_receives(struct search *search, const struct model *model,
 static void observe(const struct model *model, const struct call *call, void *data)
 {
     struct search *search = data;
-    const struct postings *postings = &search->routes.postings;
+    const struct postings *postings = &search->postings;
     mark_nccl_receives(search, model, call->start_ns);
     search->is_selected = lanes_place(&search->lanes, call, &search->slot);
     search->marks = 0;
-    routes_observe(&search->routes, model, call);
+    postings_observe(&search->postings, model, call);
     for (guint i = 0; i < postings->begun->len; i++) {
         struct transfer *transfer = postings->begun->pdata[i];
         if (transfer_sends(transfer)) {
@@ -88,12 +88,14 @@ static void search_process(struct reader *reader, void *data)
     search->lanes = lanes_new(search->selection, search->trace, reader->process);
     search->posted = g_hash_table_new(NULL, NULL);
     search->nccl = nccl_receives_new();
+    postings_init(&search->postings);
     model_build(&model, reader, observe, search);
     mark_nccl_receives(search, &model, reader->process->last_ns);
     if (model.streams.captured_nccl) {
         g_hash_table_add(search->replayed, GUINT_TO_POINTER(search->process));
     }
-    routes_end_process(&search->routes, &model);
+    routes_add_process(&search->routes, &search->postings, &model);
+    postings_clear(&search->postings);
     nccl_receives_clear(&search->nccl);
     model_clear(&model);
     g_hash_table_unref(search->posted);

@@ -1,5 +1,6 @@
 #include "analyze/base/table.h"
 #include "analyze/hang/steps.h"
+#include "analyze/trace/digest.h"
 
 static void free_group(void *data)
 {
@@ -39,14 +40,13 @@ void hang_clear(struct hang *hang)
     graph_clear(&hang->graph);
 }
 
-/* What one process adds to a hang. */
 struct arrival {
     struct graph graph;
     struct party *party; /* null if it went on as another program */
     int64_t call_count;
 };
 
-static struct arrival *arrival_new(const struct model *model)
+struct arrival *arrival_new(const struct model *model)
 {
     struct arrival *arrival = g_new(struct arrival, 1);
     graph_init(&arrival->graph);
@@ -55,7 +55,7 @@ static struct arrival *arrival_new(const struct model *model)
     return arrival;
 }
 
-static void arrival_free(void *data)
+void arrival_free(void *data)
 {
     struct arrival *arrival = data;
     g_clear_pointer(&arrival->party, party_free);
@@ -63,7 +63,7 @@ static void arrival_free(void *data)
     g_free(arrival);
 }
 
-static void admit(void *digest, void *data)
+void hang_admit(void *digest, void *data)
 {
     struct arrival *arrival = digest;
     struct hang *hang = data;
@@ -75,11 +75,6 @@ static void admit(void *digest, void *data)
         g_ptr_array_add(hang->parties, g_steal_pointer(&arrival->party));
     }
     arrival_free(arrival);
-}
-
-void hang_add(struct hang *hang, const struct model *model)
-{
-    admit(arrival_new(model), hang);
 }
 
 void hang_note(const struct hang *hang, const struct quote *quote, const char *format, ...)
@@ -162,7 +157,7 @@ void hang_conclude(struct hang *hang)
     explanation_write(hang);
 }
 
-static void *read_arrival(struct reader *reader)
+static void *read_arrival(struct reader *reader, const void *hang __attribute__((unused)))
 {
     struct model model;
     model_build(&model, reader, NULL, NULL);
@@ -185,12 +180,13 @@ void hang_of_trace(struct hang *hang, struct trace *trace)
 {
     hang_init(hang);
     for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
-        struct process *processes = &g_array_index(trace->processes, struct process, 0);
         struct hang job;
         hang_init(&job);
-        job.job = trace_job_label(trace, &processes[first]);
+        job.job = trace_job_label(trace, trace_process(trace, first));
         end = trace_job_end(trace, first);
-        reader_digest_all(trace, first, end, &(struct digester){read_arrival, admit, arrival_free}, &job);
+        digest_processes(trace, first, end,
+                         &(struct digester){read_arrival, hang_admit, arrival_free, .needs_reader = false},
+                         &job);
         hang_conclude(&job);
         hang_keep_graver(hang, &job);
     }

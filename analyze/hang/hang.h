@@ -53,9 +53,14 @@ struct hang {
     const char *advice;
 };
 
-/* Add each process of one job, then conclude. */
+/* What one process adds to a hang. It can be made on any thread, and outlasts the model. */
+struct arrival;
+struct arrival *arrival_new(const struct model *model);
+void arrival_free(void *data);
+
+/* Admit each process of one job, in order, then conclude. */
 void hang_init(struct hang *hang);
-void hang_add(struct hang *hang, const struct model *model);
+void hang_admit(void *digest, void *data); /* takes an arrival into a hang */
 void hang_conclude(struct hang *hang);
 void hang_clear(struct hang *hang);
 

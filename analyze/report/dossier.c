@@ -12,7 +12,6 @@
 struct compiling {
     struct dossier *dossier;
     struct summary *summary; /* of the job being read */
-    struct gathering *gathering;
 };
 
 static char *slot_key(const char *host, const struct gpu *gpu)
@@ -50,24 +49,14 @@ static void note_slots(GHashTable *slots, const struct reader *reader)
     }
 }
 
-static void begin_process(const struct reader *reader, void *data)
+static void end_process(const struct model *model, void *gathering, void *data)
 {
     struct compiling *compiling = data;
     if (!compiling->summary) {
-        compiling->summary = summary_new(trace_job_label(reader->trace, reader->process));
+        compiling->summary = summary_new(trace_job_label(model->reader->trace, model->process));
     }
-    compiling->gathering = summary_begin_process(compiling->summary, reader->process);
-    note_slots(compiling->dossier->slots, reader);
-}
-
-static void observe(const struct model *model, const struct call *call, void *compiling)
-{
-    summary_observe(model, call, ((struct compiling *)compiling)->gathering);
-}
-
-static void end_process(const struct model *model, void *compiling)
-{
-    summary_end_process(model, ((struct compiling *)compiling)->gathering);
+    summary_add_process(compiling->summary, model, gathering);
+    note_slots(compiling->dossier->slots, model->reader);
 }
 
 static void end_job(struct hang *hang, void *data)
@@ -110,8 +99,9 @@ struct dossier *dossier_make(struct trace *trace, const struct policy *policy)
                                 .scenes = scenes_new()};
     hang_init(dossier->hang);
     struct compiling compiling = {.dossier = dossier};
-    dossier->report = check_trace_with(
-        trace, policy, &(struct companion){begin_process, observe, end_process, end_job, &compiling});
+    dossier->report = check_trace_with(trace, policy,
+                                       &(struct companion){gathering_new, gathering_observe, gathering_free,
+                                                           end_process, end_job, &compiling});
     want_scenes(dossier->scenes, dossier->report->findings);
     want_scenes_of_hang(dossier->scenes, dossier->hang);
     scenes_read(dossier->scenes, trace);

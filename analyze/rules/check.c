@@ -2,6 +2,7 @@
 
 #include "analyze/hang/hang.h"
 #include "analyze/rules/coverage.h"
+#include "analyze/trace/digest.h"
 
 enum {
 #define RULE(id) id##_position,
@@ -10,11 +11,22 @@ enum {
     RULE_COUNT
 };
 
+/* While processes are observed, on other threads, only the report, the hang and the rules' states change. */
 struct job_check {
     struct report *report;
     const struct companion *companion;
     const char *job;
     struct hang hang;
+    struct inquiry inquiries[RULE_COUNT];
+};
+
+/* A process, from its first call until its turn has come. */
+struct process_check {
+    struct model model;
+    struct arrival *arrival;
+    struct report *report; /* of the observers */
+    const struct companion *companion;
+    void *companion_state;
     struct inquiry inquiries[RULE_COUNT];
     const struct inquiry *observers[RULE_COUNT + 1]; /* those that look at each call, up to a null */
 };
@@ -36,71 +48,100 @@ static void free_state(const struct rule_state *kind, void *state)
     g_free(state);
 }
 
+static void begin_inquiries(struct inquiry inquiries[RULE_COUNT], struct report *report, const char *job)
+{
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        inquiries[i] = (struct inquiry){.rule = all_rules[i], .report = report, .job = job};
+        for (size_t earlier = 0; all_rules[i]->base && earlier < i; earlier++) {
+            if (all_rules[earlier] == all_rules[i]->base) {
+                inquiries[i].base = &inquiries[earlier];
+            }
+        }
+    }
+}
+
 static void observe(const struct model *model, const struct call *call, void *data)
 {
-    const struct job_check *check = data;
+    const struct process_check *check = data;
     for (const struct inquiry *const *inquiry = check->observers; *inquiry; inquiry++) {
         (*inquiry)->rule->observe(*inquiry, call);
     }
     if (check->companion) {
-        check->companion->observe(model, call, check->companion->data);
+        check->companion->observe(model, call, check->companion_state);
     }
 }
 
-static void check_process(struct reader *reader, void *data)
+static void *observe_process(struct reader *reader, const void *data)
 {
-    struct job_check *check = data;
-    struct model model;
-    for (size_t i = 0; i < RULE_COUNT; i++) {
-        check->inquiries[i].model = &model;
+    const struct job_check *job = data;
+    struct process_check *check = g_new0(struct process_check, 1);
+    check->report = report_new(job->report->policy);
+    check->companion = job->companion;
+    check->companion_state = job->companion ? job->companion->new_state() : NULL;
+    begin_inquiries(check->inquiries, check->report, job->job);
+    for (size_t i = 0, found = 0; i < RULE_COUNT; i++) {
+        check->inquiries[i].model = &check->model;
         check->inquiries[i].process_state = make_state(&all_rules[i]->per_process);
+        if (all_rules[i]->observe) {
+            check->observers[found++] = &check->inquiries[i];
+        }
+    }
+    model_build(&check->model, reader, observe, check);
+    check->arrival = arrival_new(&check->model);
+    return check;
+}
+
+static void free_process_check(void *data)
+{
+    struct process_check *check = data;
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        free_state(&all_rules[i]->per_process, check->inquiries[i].process_state);
     }
     if (check->companion) {
-        check->companion->begin_process(reader, check->companion->data);
+        check->companion->free_state(check->companion_state);
     }
-    model_build(&model, reader, observe, check);
-    for (struct inquiry *inquiry = check->inquiries; inquiry < check->inquiries + RULE_COUNT; inquiry++) {
+    g_clear_pointer(&check->arrival, arrival_free);
+    model_clear(&check->model);
+    report_free(check->report);
+    g_free(check);
+}
+
+static void check_process(void *digest, void *data)
+{
+    struct process_check *check = digest;
+    struct job_check *job = data;
+    report_absorb(job->report, check->report);
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        struct inquiry *inquiry = &check->inquiries[i];
+        inquiry->report = job->report;
+        inquiry->job_state = job->inquiries[i].job_state;
         if (inquiry->rule->check) {
             inquiry->rule->check(inquiry);
         }
-        free_state(&inquiry->rule->per_process, g_steal_pointer(&inquiry->process_state));
-        inquiry->model = NULL;
     }
-    hang_add(&check->hang, &model);
-    coverage_check_process(check->report, &model, check->job);
-    check->report->call_count += model.threads.call_count;
-    check->report->process_count++;
-    if (check->companion) {
-        check->companion->end_process(&model, check->companion->data);
+    hang_admit(g_steal_pointer(&check->arrival), &job->hang);
+    coverage_check_process(job->report, &check->model, job->job);
+    job->report->call_count += check->model.threads.call_count;
+    job->report->process_count++;
+    if (job->companion) {
+        job->companion->end_process(&check->model, check->companion_state, job->companion->data);
     }
-    model_clear(&model);
+    free_process_check(check);
 }
 
 static void check_job(struct report *report, const struct companion *companion, struct trace *trace,
-                      struct process *processes, guint count)
+                      guint first, guint end)
 {
     struct job_check check = {
-        .report = report, .companion = companion, .job = trace_job_label(trace, processes)};
+        .report = report, .companion = companion, .job = trace_job_label(trace, trace_process(trace, first))};
+    begin_inquiries(check.inquiries, report, check.job);
     for (size_t i = 0; i < RULE_COUNT; i++) {
-        check.inquiries[i] = (struct inquiry){.rule = all_rules[i],
-                                              .report = report,
-                                              .job = check.job,
-                                              .job_state = make_state(&all_rules[i]->per_job)};
-        for (size_t earlier = 0; earlier < i; earlier++) {
-            if (all_rules[earlier] == all_rules[i]->base) {
-                check.inquiries[i].base_state = check.inquiries[earlier].job_state;
-            }
-        }
-    }
-    for (size_t i = 0, found = 0; i < RULE_COUNT; i++) {
-        if (all_rules[i]->observe) {
-            check.observers[found++] = &check.inquiries[i];
-        }
+        check.inquiries[i].job_state = make_state(&all_rules[i]->per_job);
     }
     hang_init(&check.hang);
-    for (guint i = 0; i < count; i++) {
-        reader_visit(trace, &processes[i], check_process, &check);
-    }
+    digest_processes(
+        trace, first, end,
+        &(struct digester){observe_process, check_process, free_process_check, .needs_reader = true}, &check);
     hang_conclude(&check.hang);
     for (struct inquiry *inquiry = check.inquiries; inquiry < check.inquiries + RULE_COUNT; inquiry++) {
         inquiry->hang = &check.hang;
@@ -137,8 +178,7 @@ struct report *check_trace_with(struct trace *trace, const struct policy *policy
     struct report *report = report_new(policy);
     for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
         end = trace_job_end(trace, first);
-        check_job(report, companion, trace, &g_array_index(trace->processes, struct process, first),
-                  end - first);
+        check_job(report, companion, trace, first, end);
     }
     coverage_check_trace(report, trace);
     report_demote_reactions(report);

@@ -5,7 +5,7 @@
 #include "analyze/rules/report.h"
 #include "analyze/trace/trace.h"
 
-/* Applies every rule to every process, one process at a time. */
+/* Applies every rule to every process. The result does not depend on the number of cores. */
 struct report *check_trace(struct trace *trace);
 
 /* The same, leaving out what the user does not want. The policy must outlast the report. */
@@ -15,9 +15,12 @@ struct hang;
 
 /* Another analysis that shares the check's one pass over the calls. */
 struct companion {
-    void (*begin_process)(const struct reader *reader, void *data);
+    /* These three are for one process, and run on any thread. The observer gets the state. */
+    void *(*new_state)(void);
     model_observer *observe;
-    void (*end_process)(const struct model *model, void *data);
+    GDestroyNotify free_state;
+    /* These two run in order. */
+    void (*end_process)(const struct model *model, void *state, void *data);
     void (*end_job)(struct hang *hang, void *data); /* it takes the hang, which is concluded */
     void *data;
 };

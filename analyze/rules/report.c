@@ -65,18 +65,39 @@ void report_free(struct report *report)
     g_free(report);
 }
 
-static void *claim_entry(struct report *report, GPtrArray *list, size_t size, char *key)
+/* Keys hold text from the trace, so each begins with its entry's type, which that text cannot change. */
+static void *claim_entry(struct report *report, GPtrArray *list, size_t size, const char *key)
 {
-    /* Keys hold text from the trace, which must not be able to reach an entry of another type. */
-    g_autofree char *full_key = g_strdup_printf("%p %s", (void *)list, key);
-    g_free(key);
-    struct entry *entry = g_hash_table_lookup(report->by_key, full_key);
+    struct entry *entry = g_hash_table_lookup(report->by_key, key);
     if (!entry) {
+        char *copy = g_strdup(key);
         entry = g_malloc0(size);
+        entry->key = copy;
         g_ptr_array_add(list, entry);
-        g_hash_table_insert(report->by_key, g_steal_pointer(&full_key), entry);
+        g_hash_table_insert(report->by_key, copy, entry);
     }
     return entry;
+}
+
+static struct finding *claim_finding(struct report *report, const char *key)
+{
+    struct finding *finding = claim_entry(report, report->findings, sizeof *finding, key);
+    if (!finding->evidence) {
+        finding->evidence = g_ptr_array_new_with_free_func(free_evidence);
+        finding->subjects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        finding->later_causes = g_hash_table_new(NULL, NULL);
+        finding->others = g_ptr_array_new();
+    }
+    return finding;
+}
+
+static void hide(void *suppression, void *data)
+{
+    struct finding *finding = data;
+    if (!finding->suppressions) {
+        finding->suppressions = g_hash_table_new(NULL, NULL);
+    }
+    g_hash_table_add(finding->suppressions, suppression);
 }
 
 struct finding *report_finding(struct report *report, const char *rule, GBytes *trail, char *key)
@@ -88,33 +109,38 @@ struct finding *report_finding(struct report *report, const char *rule, GBytes *
             g_ptr_array_add(matches, suppressions->pdata[i]);
         }
     }
-    struct finding *finding = claim_entry(report, report->findings, sizeof *finding,
-                                          g_strconcat(matches->len ? "hidden " : "shown ", key, NULL));
+    g_autofree char *full_key = g_strconcat(matches->len ? "hidden " : "shown ", key, NULL);
     g_free(key);
-    if (matches->len && !finding->suppressions) {
-        finding->suppressions = g_hash_table_new(NULL, NULL);
-    }
-    for (guint i = 0; i < matches->len; i++) {
-        g_hash_table_add(finding->suppressions, matches->pdata[i]);
-    }
-    if (!finding->evidence) {
-        finding->evidence = g_ptr_array_new_with_free_func(free_evidence);
-        finding->subjects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        finding->later_causes = g_hash_table_new(NULL, NULL);
-        finding->others = g_ptr_array_new();
-    }
+    struct finding *finding = claim_finding(report, full_key);
+    g_ptr_array_foreach(matches, hide, finding);
     return finding;
+}
+
+void finding_add_subject(struct finding *finding, const char *subject)
+{
+    if (!subject || g_hash_table_contains(finding->subjects, subject)) {
+        return;
+    }
+    char *copy = g_strdup(subject);
+    g_hash_table_add(finding->subjects, copy);
+    if (finding->subject) {
+        g_ptr_array_add(finding->others, copy);
+    } else {
+        finding->subject = copy;
+    }
 }
 
 struct stop *report_stop(struct report *report, char *key)
 {
-    return claim_entry(report, report->stops, sizeof(struct stop), key);
+    g_autofree char *full_key = g_strconcat("stop ", key, NULL);
+    g_free(key);
+    return claim_entry(report, report->stops, sizeof(struct stop), full_key);
 }
 
 struct omission *report_omission(struct report *report, const char *job, const char *reason)
 {
-    struct omission *omission = claim_entry(report, report->omissions, sizeof *omission,
-                                            g_strdup_printf("%s %s", job ? job : "", reason));
+    g_autofree char *key = g_strdup_printf("omission %s %s", job ? job : "", reason);
+    struct omission *omission = claim_entry(report, report->omissions, sizeof *omission, key);
     if (!omission->rules) {
         omission->rules = g_ptr_array_new();
         omission->entry.message = g_strdup(reason);
@@ -127,6 +153,61 @@ void omission_add_rule(struct omission *omission, const char *rule)
 {
     if (!g_ptr_array_find(omission->rules, rule, NULL)) {
         g_ptr_array_add(omission->rules, (void *)rule);
+    }
+}
+
+static void absorb_entry(struct entry *entry, const struct entry *other)
+{
+    ranks_add_all(&entry->ranks, &other->ranks);
+    entry->count += other->count;
+}
+
+static void take_words(struct finding *finding, struct finding *other)
+{
+    g_free(finding->entry.message);
+    g_free(finding->advice);
+    g_ptr_array_set_size(finding->evidence, 0);
+    g_ptr_array_extend_and_steal(finding->evidence, g_ptr_array_ref(other->evidence));
+    finding->entry.message = g_steal_pointer(&other->entry.message);
+    finding->advice = g_steal_pointer(&other->advice);
+    finding->entry.job = other->entry.job;
+    finding->entry.place = other->entry.place;
+    finding->rule = other->rule;
+    finding->severity = other->severity;
+    finding->reaction |= other->reaction;
+    finding->explains_end |= other->explains_end;
+    finding->cause = other->cause;
+    finding->evidence_rank = other->evidence_rank;
+    finding->mark = other->mark;
+}
+
+static void absorb_finding(struct finding *finding, struct finding *other)
+{
+    absorb_entry(&finding->entry, &other->entry);
+    finding_add_subject(finding, other->subject);
+    for (guint i = 0; i < other->others->len; i++) {
+        finding_add_subject(finding, other->others->pdata[i]);
+    }
+    g_autoptr(GList) suppressions = other->suppressions ? g_hash_table_get_keys(other->suppressions) : NULL;
+    g_list_foreach(suppressions, hide, finding);
+    if (!finding->rule || other->severity > finding->severity) {
+        take_words(finding, other);
+    }
+}
+
+void report_absorb(struct report *report, const struct report *other)
+{
+    for (guint i = 0; i < other->findings->len; i++) {
+        struct finding *finding = other->findings->pdata[i];
+        absorb_finding(claim_finding(report, finding->entry.key), finding);
+    }
+    for (guint i = 0; i < other->omissions->len; i++) {
+        const struct omission *theirs = other->omissions->pdata[i];
+        struct omission *omission = report_omission(report, theirs->entry.job, theirs->entry.message);
+        absorb_entry(&omission->entry, &theirs->entry);
+        for (guint j = 0; j < theirs->rules->len; j++) {
+            omission_add_rule(omission, theirs->rules->pdata[j]);
+        }
     }
 }
 
@@ -162,59 +243,6 @@ void report_sort(struct report *report)
         }
     }
     g_ptr_array_sort(report->findings, compare_findings); /* stable */
-}
-
-static bool wants_rule(const struct policy *policy, const char *rule)
-{
-    return !policy->rules || g_hash_table_contains(policy->rules, rule);
-}
-
-static void mark_used(void *suppression, void *value __attribute__((unused)),
-                      void *data __attribute__((unused)))
-{
-    ((struct suppression *)suppression)->used = true;
-}
-
-static void remove_unwanted_findings(struct report *report)
-{
-    for (guint i = report->findings->len; i-- > 0;) {
-        const struct finding *finding = report->findings->pdata[i];
-        bool ignored = !wants_rule(report->policy, finding->rule);
-        if (finding->suppressions) {
-            g_hash_table_foreach(finding->suppressions, mark_used, NULL);
-        }
-        if (ignored || finding->suppressions) {
-            (*(ignored ? &report->ignored_count : &report->suppressed_count))++;
-            g_ptr_array_remove_index(report->findings, i);
-        }
-    }
-}
-
-static void remove_unwanted_omissions(struct report *report)
-{
-    for (guint i = report->omissions->len; i-- > 0;) {
-        GPtrArray *rules = ((struct omission *)report->omissions->pdata[i])->rules;
-        for (guint j = rules->len; j-- > 0;) {
-            if (!wants_rule(report->policy, rules->pdata[j])) {
-                g_ptr_array_remove_index(rules, j);
-            }
-        }
-        if (rules->len == 0) {
-            g_ptr_array_remove_index(report->omissions, i);
-        }
-    }
-}
-
-void report_apply_policy(struct report *report)
-{
-    remove_unwanted_findings(report);
-    remove_unwanted_omissions(report);
-    const GPtrArray *suppressions = report->policy->suppressions;
-    for (guint i = 0; suppressions && i < suppressions->len; i++) {
-        if (!((const struct suppression *)suppressions->pdata[i])->used) {
-            g_ptr_array_add(report->unused_suppressions, suppressions->pdata[i]);
-        }
-    }
 }
 
 int report_count(const struct report *report, enum severity severity)

@@ -21,6 +21,7 @@ struct policy {
 
 /* What every entry of a report begins with. Entries with one key are one entry, whatever the rank. */
 struct entry {
+    const char *key; /* the report owns it */
     char *message;
     const char *job; /* null unless the trace holds several */
     struct ranks ranks;
@@ -52,7 +53,8 @@ struct finding {
     GHashTable *later_causes; /* the set of those that the evidence quotes */
     char *advice;
     GHashTable *subjects; /* the set of things that it is about, such as pairs of devices */
-    GPtrArray *others;    /* those that the message does not name, in order */
+    const char *subject;  /* the first of them */
+    GPtrArray *others;    /* the rest, which the message does not name, in order */
 };
 
 /* Where processes were that did not come to an orderly end. */
@@ -95,8 +97,15 @@ struct stop *report_stop(struct report *report, char *key);
 /* The calls that a suppression matches, by the rule and their trail, have an entry apart from the others. */
 struct finding *report_finding(struct report *report, const char *rule, GBytes *trail, char *key);
 
+/* The subject may be null. */
+void finding_add_subject(struct finding *finding, const char *subject);
+
 struct omission *report_omission(struct report *report, const char *job, const char *reason);
 void omission_add_rule(struct omission *omission, const char *rule);
+
+/* Adds the findings and omissions of another report, as if they had been made in this one. The other is then
+ * fit only to be freed. */
+void report_absorb(struct report *report, const struct report *other);
 
 /* Makes a note of each reaction whose job has a warning or an error that is no reaction. */
 void report_demote_reactions(struct report *report);

@@ -7,18 +7,6 @@ const struct rule *const all_rules[] = {
     NULL,
 };
 
-static void add_subject(struct finding *finding, const char *subject)
-{
-    if (!subject || g_hash_table_contains(finding->subjects, subject)) {
-        return;
-    }
-    char *copy = g_strdup(subject);
-    g_hash_table_add(finding->subjects, copy);
-    if (g_hash_table_size(finding->subjects) > 1) {
-        g_ptr_array_add(finding->others, copy);
-    }
-}
-
 bool inquiry_same_cause(const struct inquiry *inquiry, const struct call *left, const struct call *right)
 {
     return quote_cause(inquiry->model, left).cause == quote_cause(inquiry->model, right).cause;
@@ -32,7 +20,7 @@ static struct finding *claim(const struct inquiry *inquiry, const struct quote *
                        g_strdup_printf("%s %s %s %s", inquiry->rule->name, variant,
                                        call->cause ? call->cause : "", inquiry->job ? inquiry->job : ""));
     ranks_add(&finding->entry.ranks, call->rank);
-    add_subject(finding, subject);
+    finding_add_subject(finding, subject);
     return finding;
 }
 

@@ -23,9 +23,9 @@ enum layer {
 struct inquiry {
     const struct rule *rule;
     struct report *report;
-    const char *job; /* as in struct entry */
-    void *job_state;
-    void *base_state; /* the job state of the rule's base */
+    const char *job;            /* as in struct entry */
+    const struct inquiry *base; /* that of the rule's base */
+    void *job_state;            /* null in observe */
     /* Null in conclude. */
     const struct model *model;
     void *process_state;
@@ -39,7 +39,7 @@ struct rule_state {
     void (*clear)(void *state);
 };
 
-/* Each function is optional. A job's processes come one at a time, in the order of their ranks. */
+/* Each function is optional. */
 struct rule {
     const char *name;
     const char *summary;     /* one line */
@@ -47,11 +47,14 @@ struct rule {
     unsigned layers;         /* it is listed as not checked when one of these was not seen */
     struct rule_state per_process;
     struct rule_state per_job;
-    const struct rule *base; /* an earlier rule whose job state this one reads too; or null */
+    const struct rule *base; /* an earlier rule whose states this one reads too; or null */
 
-    /* For each call, as a model_observer. The model has no failure for that call yet. */
+    /*
+     * For each call, as a model_observer. The model has no failure for that call yet. Several processes are
+     * observed at once, so it has no job state, and its findings join the others' just before check.
+     */
     void (*observe)(const struct inquiry *inquiry, const struct call *call);
-    /* After a process's last call. */
+    /* After a process's last call. Processes come one at a time, in the order of their ranks. */
     void (*check)(const struct inquiry *inquiry);
     /* After the job's last process. */
     void (*conclude)(const struct inquiry *inquiry);
@@ -71,14 +74,14 @@ extern const struct rule *const all_rules[];
 struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *call, enum severity severity,
                              const char *subject);
 
-/* Whether a finding so far says why the job hung or died. */
+/* In conclude: whether a finding so far says why the job hung or died. */
 bool inquiry_end_is_explained(const struct inquiry *inquiry);
 
 enum {
     ANY_RANK = -1
 };
 
-/* Whether another rule has a finding so far on that rank of the job. */
+/* In conclude: whether another rule has a finding so far on that rank of the job. */
 bool inquiry_has_finding(const struct inquiry *inquiry, const struct rule *rule, int rank);
 
 /* The same as inquiry_flag for a failure, which no later rule will then report. Each severity has a finding

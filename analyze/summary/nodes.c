@@ -65,25 +65,49 @@ static struct gpu_pair *claim_pair(const struct gathering *gathering, int from, 
     return pair;
 }
 
+/* What a process's calls showed of two of its devices. */
+struct crossing {
+    int from;
+    int to;
+    bool enabled;
+    int64_t bytes;
+};
+
+static struct crossing *claim_crossing(struct gathering *gathering, int from, int to)
+{
+    struct crossing *crossing = rows_claim(&gathering->crossings, sizeof *crossing, "%d %d", from, to);
+    crossing->from = from;
+    crossing->to = to;
+    return crossing;
+}
+
 /* The model has only the last state, and programs disable access before they end. */
-void nodes_observe(const struct gathering *gathering, const struct call *call)
+void nodes_observe(struct gathering *gathering, const struct call *call)
 {
     if (!call_has_class(call, CLASS_PEER) || !call_enables_peer(call) || !call_succeeded(call)) {
         return;
     }
     struct peer_enable enable =
         peers_describe_enable(&gathering->model->peers, &gathering->model->devices, call);
-    struct gpu_pair *pair = claim_pair(gathering, enable.current, enable.peer);
-    if (pair) {
-        pair->enabled = true;
+    claim_crossing(gathering, enable.current, enable.peer)->enabled = true;
+}
+
+void nodes_add_copy(struct gathering *gathering, int from, int to, int64_t bytes)
+{
+    if (from != to) {
+        total_add(&claim_crossing(gathering, from, to)->bytes, bytes);
     }
 }
 
-void nodes_add_copy(const struct gathering *gathering, int from, int to, int64_t bytes)
+static void add_crossings(const struct gathering *gathering)
 {
-    struct gpu_pair *pair = from == to ? NULL : claim_pair(gathering, from, to);
-    if (pair) {
-        total_add(&pair->bytes, bytes);
+    for (guint i = 0; i < gathering->crossings.all->len; i++) {
+        const struct crossing *crossing = gathering->crossings.all->pdata[i];
+        struct gpu_pair *pair = claim_pair(gathering, crossing->from, crossing->to);
+        if (pair) {
+            pair->enabled |= crossing->enabled;
+            total_add(&pair->bytes, crossing->bytes);
+        }
     }
 }
 
@@ -145,6 +169,7 @@ void nodes_end_process(const struct gathering *gathering)
 {
     const struct model *model = gathering->model;
     struct placement placement = {model->process, g_array_new(FALSE, FALSE, sizeof(struct used_gpu))};
+    add_crossings(gathering);
     for (int device = 0; device < MOST_GPUS; device++) {
         struct node_gpu *gpu = claim_gpu(gathering, device);
         if (!gpu) {

@@ -1,6 +1,7 @@
 #include "analyze/base/table.h"
 #include "analyze/summary/gather.h"
 #include "analyze/summary/steps.h"
+#include "analyze/trace/digest.h"
 
 #include <string.h>
 
@@ -80,7 +81,7 @@ static void add_gaps(struct summary *summary, const struct reader *reader)
     }
 }
 
-void summary_observe(const struct model *model, const struct call *call, void *data)
+void gathering_observe(const struct model *model, const struct call *call, void *data)
 {
     struct gathering *gathering = data;
     gathering->model = model;
@@ -90,37 +91,68 @@ void summary_observe(const struct model *model, const struct call *call, void *d
     thread_uses_observe(gathering, call);
 }
 
-struct gathering *summary_begin_process(struct summary *summary, const struct process *process)
+void *gathering_new(void)
 {
-    struct gathering gathering = {.summary = summary,
-                                  .node = nodes_claim(summary, process->host),
+    struct gathering gathering = {.crossings = rows_new(g_free),
+                                  .traffic = rows_new(g_free),
                                   .sites_seen = table_new(NULL),
+                                  .threads = g_ptr_array_new_with_free_func(g_free),
                                   .thread_uses = table_new(NULL),
                                   .positions = table_new(NULL)};
     return g_memdup2(&gathering, sizeof gathering);
 }
 
-void summary_end_process(const struct model *model, struct gathering *gathering)
+void gathering_free(void *data)
 {
-    gathering->model = model;
-    nodes_end_process(gathering);
-    sites_end_process(gathering);
-    thread_uses_end_process(gathering);
-    add_gaps(gathering->summary, model->reader);
-    gathering->summary->call_count += model->threads.call_count;
+    struct gathering *gathering = data;
     g_hash_table_unref(gathering->positions);
     g_hash_table_unref(gathering->thread_uses);
+    g_ptr_array_unref(gathering->threads);
     g_hash_table_unref(gathering->sites_seen);
+    rows_clear(&gathering->traffic);
+    rows_clear(&gathering->crossings);
     g_free(gathering);
 }
 
-static void gather_process(struct reader *reader, void *summary)
+void summary_add_process(struct summary *summary, const struct model *model, struct gathering *gathering)
 {
+    gathering->model = model;
+    gathering->summary = summary;
+    gathering->node = nodes_claim(summary, model->process->host);
+    nodes_end_process(gathering);
+    traffic_end_process(gathering);
+    sites_end_process(gathering);
+    thread_uses_end_process(gathering);
+    add_gaps(summary, model->reader);
+    summary->call_count += model->threads.call_count;
+}
+
+struct gathered {
     struct model model;
-    struct gathering *gathering = summary_begin_process(summary, reader->process);
-    model_build(&model, reader, summary_observe, gathering);
-    summary_end_process(&model, gathering);
-    model_clear(&model);
+    struct gathering *gathering;
+};
+
+static void *gather_process(struct reader *reader, const void *summary __attribute__((unused)))
+{
+    struct gathered *gathered = g_new(struct gathered, 1);
+    gathered->gathering = gathering_new();
+    model_build(&gathered->model, reader, gathering_observe, gathered->gathering);
+    return gathered;
+}
+
+static void free_gathered(void *data)
+{
+    struct gathered *gathered = data;
+    gathering_free(gathered->gathering);
+    model_clear(&gathered->model);
+    g_free(gathered);
+}
+
+static void take_gathered(void *digest, void *summary)
+{
+    struct gathered *gathered = digest;
+    summary_add_process(summary, &gathered->model, gathered->gathering);
+    free_gathered(gathered);
 }
 
 static int descending(int64_t left, int64_t right)
@@ -194,11 +226,10 @@ GPtrArray *summaries_make(struct trace *trace)
     GPtrArray *summaries = summaries_new();
     for (guint first = 0, end = 0; first < trace->processes->len; first = end) {
         end = trace_job_end(trace, first);
-        struct process *processes = &g_array_index(trace->processes, struct process, 0);
-        struct summary *summary = summary_new(trace_job_label(trace, &processes[first]));
-        for (guint i = first; i < end; i++) {
-            reader_visit(trace, &processes[i], gather_process, summary);
-        }
+        struct summary *summary = summary_new(trace_job_label(trace, trace_process(trace, first)));
+        digest_processes(
+            trace, first, end,
+            &(struct digester){gather_process, take_gathered, free_gathered, .needs_reader = true}, summary);
         summaries_add(summaries, summary);
     }
     return summaries;

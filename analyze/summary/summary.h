@@ -51,7 +51,7 @@ struct traffic {
     int64_t calls;
     int64_t bytes;
     int64_t time_ns;
-    int64_t latest; /* the serial number of the last call that it counted */
+    int64_t latest; /* the id of the last call that it counted */
 };
 
 struct busy_site {
@@ -86,7 +86,6 @@ struct gap {
 struct summary {
     const char *job; /* null unless the trace holds several */
     int64_t call_count;
-    int64_t serial; /* of the call being read, over all processes */
     GArray *placements;
     struct rows nodes;
     struct rows traffic; /* the most bytes first */

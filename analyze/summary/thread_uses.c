@@ -24,7 +24,7 @@ static struct thread_use *claim_use(const struct gathering *gathering, int64_t t
                                    .device = device,
                                    .uuid = gpu ? gpu->uuid : NULL};
         table_set(gathering->thread_uses, table_pair(thread, device), use);
-        g_ptr_array_add(gathering->summary->threads, use);
+        g_ptr_array_add(gathering->threads, use);
     }
     return use;
 }
@@ -88,4 +88,5 @@ void thread_uses_end_process(const struct gathering *gathering)
             claim_use(gathering, thread, selection.device);
         }
     }
+    g_ptr_array_extend_and_steal(gathering->summary->threads, g_ptr_array_ref(gathering->threads));
 }

@@ -5,21 +5,27 @@
 
 /* One call's time goes to the first row that it adds bytes to. */
 struct tally {
-    const struct gathering *gathering;
+    struct gathering *gathering;
     const struct call *call;
     bool counted;
 };
 
-static void add(struct tally *tally, const char *operation, const char *from, const char *to, int64_t bytes)
+static struct traffic *claim_row(struct rows *rows, const char *operation, const char *from, const char *to)
 {
-    struct traffic *row = rows_claim(&tally->gathering->summary->traffic, sizeof *row, "%s/%s/%s", operation,
-                                     from ? from : "", to ? to : "");
+    struct traffic *row =
+        rows_claim(rows, sizeof *row, "%s/%s/%s", operation, from ? from : "", to ? to : "");
     row->operation = operation;
     row->from = from;
     row->to = to;
+    return row;
+}
+
+static void add(struct tally *tally, const char *operation, const char *from, const char *to, int64_t bytes)
+{
+    struct traffic *row = claim_row(&tally->gathering->traffic, operation, from, to);
     total_add(&row->bytes, bytes);
-    if (row->latest != tally->gathering->summary->serial) {
-        row->latest = tally->gathering->summary->serial;
+    if (row->latest != tally->call->id) {
+        row->latest = tally->call->id;
         total_add(&row->calls, tally->call->repeats);
     }
     if (!tally->counted) {
@@ -129,11 +135,10 @@ static void add_requests(struct tally *tally)
     }
 }
 
-void traffic_observe(const struct gathering *gathering, const struct call *call)
+void traffic_observe(struct gathering *gathering, const struct call *call)
 {
     const struct model *model = gathering->model;
     struct tally tally = {gathering, call, false};
-    gathering->summary->serial++;
     if (call->payload->failed) {
         return;
     }
@@ -154,5 +159,16 @@ void traffic_observe(const struct gathering *gathering, const struct call *call)
         add(&tally, "fill", NULL, kind_of(target), block_copied_bytes(call, target->bytes));
     } else if (!call_is_cuda(call) && call_has_class(call, CLASS_QUEUED)) {
         add_communication(&tally, call);
+    }
+}
+
+void traffic_end_process(const struct gathering *gathering)
+{
+    for (guint i = 0; i < gathering->traffic.all->len; i++) {
+        const struct traffic *own = gathering->traffic.all->pdata[i];
+        struct traffic *row = claim_row(&gathering->summary->traffic, own->operation, own->from, own->to);
+        total_add(&row->calls, own->calls);
+        total_add(&row->bytes, own->bytes);
+        total_add(&row->time_ns, own->time_ns);
     }
 }

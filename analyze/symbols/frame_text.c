@@ -7,9 +7,10 @@
 
 static const char *below_current_folder(const char *path)
 {
-    static char *folder;
+    static _Thread_local const char *folder;
     if (!folder) {
-        folder = g_get_current_dir();
+        g_autofree char *current = g_get_current_dir();
+        folder = g_intern_string(current);
     }
     size_t length = strlen(folder);
     return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : path;

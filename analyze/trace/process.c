@@ -144,6 +144,13 @@ GArray *processes_read(sqlite3 *db, const char *path, GError **error)
     return g_steal_pointer(&processes);
 }
 
+void process_update(struct process *process, const struct process *now)
+{
+    bool replaced = process->replaced;
+    *process = *now;
+    process->replaced = replaced;
+}
+
 static const char *read_boot_id(void)
 {
     g_autofree char *text = NULL;

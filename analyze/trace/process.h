@@ -61,6 +61,9 @@ GArray *processes_read(sqlite3 *db, const char *path, GError **error);
 /* Reads a journal with no database, and gives `take` its other rows. Without one, reads only the outline. */
 bool process_read_journal(struct process *process, const char *path, row_taker *take, void *taker);
 
+/* A process that is still running has moved on since it was listed. */
+void process_update(struct process *process, const struct process *now);
+
 /* A table key for a pid as this process sees it. Ranks in containers of their own all have the same pids. */
 int64_t process_pid_key(const struct process *process, int64_t pid);
 

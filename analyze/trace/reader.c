@@ -2,10 +2,12 @@
 
 #include "analyze/base/progress.h"
 #include "analyze/base/table.h"
+#include "analyze/base/text.h"
 #include "analyze/trace/stacks.h"
 #include "analyze/trace/tables.h"
 #include "analyze/trace/trees.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -50,6 +52,22 @@ void reader_free(struct reader *reader)
     g_array_unref(reader->blind_spots);
     g_clear_error(&reader->error);
     g_free(reader);
+}
+
+GError *reader_finish(struct reader *reader)
+{
+    GError *error = g_steal_pointer(&reader->error);
+    if (reader->broken_calls && !error) {
+        set_error(&error, "damaged: no name or arguments for %" PRId64 " of rank %d's calls",
+                  reader->broken_calls, reader->process->rank);
+    }
+    reader_free(reader);
+    return error;
+}
+
+void reader_forget_trees(const struct reader *reader)
+{
+    g_ptr_array_set_size(reader->parsed, 0);
 }
 
 static struct reader *reader_new(const struct process *process)
@@ -133,7 +151,7 @@ static bool next_in_journal(struct reader *reader, struct call *call)
 bool reader_next_call(struct reader *reader, struct call *call)
 {
     if (reader->parsed->len >= TREES_MOST_SPARE) {
-        g_ptr_array_set_size(reader->parsed, 0);
+        reader_forget_trees(reader);
     }
     bool is_found = reader->db ? next_in_database(reader, call) : next_in_journal(reader, call);
     if (is_found && reader->shows_progress && call->id % CALLS_PER_PROGRESS == 0) {

@@ -65,6 +65,11 @@ struct reader *reader_load(sqlite3 *db, const struct process *process);
 /* The same for a journal, calls included, which also describes its process. Null on failure. */
 struct reader *reader_load_journal(const char *path, struct process *process);
 void reader_free(struct reader *reader);
+/* Frees a reader whose calls have been read, and returns what went wrong, if anything. */
+GError *reader_finish(struct reader *reader);
+
+/* Parsed arguments belong to the thread that asked for them, which calls this before another takes over. */
+void reader_forget_trees(const struct reader *reader);
 
 typedef void reader_visitor(struct reader *reader, void *data);
 
@@ -78,17 +83,6 @@ const char *reader_visit(struct trace *trace, struct process *process, reader_vi
 /* The same, more slowly, for a visitor that needs reader.db. A trace is visited in one way or the other. */
 const char *reader_visit_database(struct trace *trace, struct process *process, reader_visitor *visitor,
                                   void *data);
-
-/* Work on one process that depends on no other, and so can be done on any thread. */
-struct digester {
-    void *(*make)(struct reader *reader);
-    void (*take)(void *digest, void *data); /* on the caller's thread, in the order of the processes */
-    GDestroyNotify discard;                 /* for a digest that is not taken */
-};
-
-/* Visits the processes in that range of trace.processes on all cores. */
-void reader_digest_all(struct trace *trace, guint first, guint end, const struct digester *digester,
-                       void *data);
 
 /* The next call, by start time: a call comes before those made inside it. */
 bool reader_next_call(struct reader *reader, struct call *call);

@@ -26,7 +26,7 @@ const char *trace_add_unreadable(struct trace *trace, const char *path, const ch
     return sentence;
 }
 
-void trace_note_damage(struct trace *trace, const struct process *process)
+static void note_damage(struct trace *trace, const struct process *process)
 {
     if (!process->damaged_records) {
         return;
@@ -38,6 +38,15 @@ void trace_note_damage(struct trace *trace, const struct process *process)
     if (!g_ptr_array_find_with_equal_func(trace->missing, sentence, g_str_equal, NULL)) {
         g_ptr_array_add(trace->missing, g_steal_pointer(&sentence));
     }
+}
+
+const char *trace_end_visit(struct trace *trace, const struct process *process, const GError *error)
+{
+    if (process == trace_process(trace, trace->processes->len - 1)) {
+        progress_hide();
+    }
+    note_damage(trace, process);
+    return error ? trace_add_unreadable(trace, process->path, error->message) : NULL;
 }
 
 const char *trace_job_label(const struct trace *trace, const struct process *process)

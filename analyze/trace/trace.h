@@ -31,8 +31,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_handle, trace_close);
 /* Adds to trace.missing, and returns the sentence. */
 const char *trace_add_unreadable(struct trace *trace, const char *path, const char *reason);
 
-/* Adds to trace.missing, once, if the process's file is damaged. */
-void trace_note_damage(struct trace *trace, const struct process *process);
+/* After a process has been read: adds its damage and its error, if any, to trace.missing. Returns the
+ * sentence for the error, or null. */
+const char *trace_end_visit(struct trace *trace, const struct process *process, const GError *error);
+
+static inline struct process *trace_process(const struct trace *trace, guint index)
+{
+    return &g_array_index(trace->processes, struct process, index);
+}
 
 /* The index past the last process of the job that the process at `first` belongs to. */
 guint trace_job_end(const struct trace *trace, guint first);

@@ -7,6 +7,7 @@
 
 struct state {
     GHashTable *switches;
+    GHashTable *abandoned;
     struct transfers transfers;
     struct call start; /* the MPI call in which it settled on a context, or else MPI_Init */
     bool settled;
@@ -33,10 +34,12 @@ static void clear_job(void *job)
 static void init(void *state)
 {
     ((struct state *)state)->switches = table_new(g_free);
+    ((struct state *)state)->abandoned = g_hash_table_new(NULL, NULL);
 }
 
 static void clear(void *state)
 {
+    g_hash_table_unref(((struct state *)state)->abandoned);
     g_hash_table_unref(((struct state *)state)->switches);
 }
 
@@ -81,7 +84,7 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
 {
     struct state *state = inquiry->process_state;
     const struct model *model = inquiry->model;
-    context_switches_observe(state->switches, ((struct job *)inquiry->job_state)->abandoned, inquiry, call);
+    context_switches_observe(state->switches, state->abandoned, inquiry, call);
     if (call->depth == 0 && call->site->api == API_MPI) {
         transfers_feed(&state->transfers, model, call);
         if (!state->start.site && call_has_class(call, CLASS_LIFECYCLE)) {
@@ -140,10 +143,17 @@ static struct outcome judge_by_circumstance(const struct model *model, const str
     return (struct outcome){SEVERITY_ERROR, suspect ? broken : NULL};
 }
 
+static void add_cause(void *cause, void *value __attribute__((unused)), void *causes)
+{
+    g_hash_table_add(causes, cause);
+}
+
 static void check(const struct inquiry *inquiry)
 {
     const struct model *model = inquiry->model;
     const struct state *state = inquiry->process_state;
+    struct job *job = inquiry->job_state;
+    g_hash_table_foreach(state->abandoned, add_cause, job->abandoned);
     const struct call *inner = &state->transfers.setback;
     struct outcome outcome =
         inner->site ? transfers_outcome(&state->transfers, model) : judge_by_circumstance(model, state);
@@ -153,12 +163,11 @@ static void check(const struct inquiry *inquiry)
     if (!inner->site && !outcome.victim->finished) {
         inner = &((const struct thread *)table_get(model->threads.by_id, outcome.victim->thread))->open_cuda;
     }
-    struct finding **only = &((struct job *)inquiry->job_state)->only;
-    if (flag_once(inquiry, only, outcome.victim, outcome.severity, 1)) {
-        explain(inquiry, *only, outcome.victim, inner);
+    if (flag_once(inquiry, &job->only, outcome.victim, outcome.severity, 1)) {
+        explain(inquiry, job->only, outcome.victim, inner);
     }
     if (outcome.severity == SEVERITY_ERROR) {
-        claim_consequences(model, *only, outcome.victim);
+        claim_consequences(model, job->only, outcome.victim);
     }
 }
 

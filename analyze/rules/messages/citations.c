@@ -24,9 +24,9 @@ void citations_clear(struct citations *citations)
     g_ptr_array_unref(citations->quotes);
 }
 
-void citations_end_process(struct citations *citations)
+void citations_hand_over(struct citations *citations, GPtrArray *quotes)
 {
-    g_hash_table_remove_all(citations->sites);
+    g_ptr_array_extend_and_steal(quotes, g_ptr_array_ref(citations->quotes));
 }
 
 static const struct quote *keep(struct citations *citations, struct quote quote)

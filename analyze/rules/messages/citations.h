@@ -4,17 +4,20 @@
 
 #include "analyze/model/quote.h"
 
+/* Of one process. */
 struct citations {
     GPtrArray *quotes;
-    GHashTable *sites; /* of the present process */
+    GHashTable *sites;
 };
 
 void citations_init(struct citations *citations);
 void citations_clear(struct citations *citations);
-void citations_end_process(struct citations *citations);
+
+/* Moves the quotes to an array that frees them with g_free, for them to outlast the process. */
+void citations_hand_over(struct citations *citations, GPtrArray *quotes);
 
 /*
- * A quote that lasts as long as the citations. Once a site has been quoted with several sets of arguments,
+ * Once a site has been quoted with several sets of arguments,
  * its further successful calls share one that leaves the arguments out.
  */
 const struct quote *citations_add(struct citations *citations, const struct model *model,

@@ -208,12 +208,12 @@ static void report_absence(const struct inquiry *inquiry, const struct series *s
 
 static void observe(const struct inquiry *inquiry, const struct call *call)
 {
-    series_table_observe(inquiry->job_state, inquiry->model, call);
+    turns_observe(inquiry->process_state, inquiry->model, call);
 }
 
 static void check(const struct inquiry *inquiry)
 {
-    series_table_end_process(inquiry->job_state, inquiry->model);
+    series_table_add_process(inquiry->job_state, inquiry->process_state, inquiry->model);
 }
 
 static void conclude(const struct inquiry *inquiry)
@@ -251,6 +251,7 @@ const struct rule collective_mismatch_rule = {
         "- NCCL datatypes outside reductions, and the calls of an NCCL group that failed;\n"
         "- a last `MPI_Comm_free` that only some ranks make.\n",
     .layers = LAYER_MPI_MATCHING | LAYER_NCCL,
+    .per_process = {sizeof(struct turns), turns_init, turns_clear},
     .per_job = {sizeof(struct series_table), series_table_init, series_table_clear},
     .observe = observe,
     .check = check,

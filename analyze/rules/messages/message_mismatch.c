@@ -168,12 +168,12 @@ static void pair_stuck_wildcards(const struct routes *routes)
 
 static void observe(const struct inquiry *inquiry, const struct call *call)
 {
-    routes_observe(inquiry->job_state, inquiry->model, call);
+    postings_observe(inquiry->process_state, inquiry->model, call);
 }
 
 static void check(const struct inquiry *inquiry)
 {
-    routes_end_process(inquiry->job_state, inquiry->model);
+    routes_add_process(inquiry->job_state, inquiry->process_state, inquiry->model);
     routes_report_shortfall(inquiry->job_state, inquiry);
 }
 
@@ -214,6 +214,7 @@ const struct rule message_mismatch_rule = {
         "- a receive that was pending during dropped calls, which may have cancelled it or one before it;\n"
         "- messages on their way to a rank that was killed or is still running.\n",
     .layers = LAYER_MPI_MATCHING | LAYER_NCCL,
+    .per_process = {sizeof(struct postings), postings_init, postings_clear},
     .per_job = {sizeof(struct routes), routes_init, routes_clear},
     .observe = observe,
     .check = check,

@@ -62,14 +62,13 @@ static void report_cycle(const GPtrArray *cycle, const void *inquiry)
 
 static void observe(const struct inquiry *inquiry, const struct call *call)
 {
-    const struct routes *routes = inquiry->base_state;
-    replay_script_observe(inquiry->job_state, &routes->postings, inquiry->model, call);
+    replay_part_observe(inquiry->process_state, inquiry->base->process_state, inquiry->model, call);
 }
 
 static void check(const struct inquiry *inquiry)
 {
-    routes_report_shortfall(inquiry->base_state, inquiry);
-    replay_script_end_process(inquiry->job_state, inquiry);
+    routes_report_shortfall(inquiry->base->job_state, inquiry);
+    replay_script_add_part(inquiry->job_state, inquiry->process_state, inquiry);
 }
 
 static void conclude(const struct inquiry *inquiry)
@@ -100,6 +99,7 @@ const struct rule potential_deadlock_rule = {
         "- a cycle through a rank that communicates from several threads;\n"
         "- calls that come after dropped ones, and a job with a `collective-mismatch`.\n",
     .layers = LAYER_MPI_MATCHING,
+    .per_process = {sizeof(struct replay_part), replay_part_init, replay_part_clear},
     .per_job = {sizeof(struct replay_script), replay_script_init, replay_script_clear},
     .base = &message_mismatch_rule,
     .observe = observe,

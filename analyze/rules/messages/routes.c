@@ -3,8 +3,7 @@
 #include "analyze/base/table.h"
 
 enum {
-    MOST_TRANSFERS = 1 << 22,
-    WILDCARDS_COMPARED = 64,
+    WILDCARDS_COMPARED = 64
 };
 
 static guint hash_route(const void *route)
@@ -41,15 +40,13 @@ void routes_init(void *routes)
     self->by_key = g_hash_table_new(hash_route, routes_equal);
     self->parties = table_new(free_party);
     self->transfers = g_ptr_array_new_with_free_func(g_free);
-    postings_init(&self->postings);
-    citations_init(&self->citations);
+    self->quotes = g_ptr_array_new_with_free_func(g_free);
 }
 
 void routes_clear(void *routes)
 {
     struct routes *self = routes;
-    citations_clear(&self->citations);
-    postings_clear(&self->postings);
+    g_ptr_array_unref(self->quotes);
     g_ptr_array_unref(self->transfers);
     g_hash_table_unref(self->parties);
     g_hash_table_unref(self->by_key);
@@ -58,17 +55,7 @@ void routes_clear(void *routes)
 
 static bool is_full(const struct routes *routes)
 {
-    return routes->transfers->len + routes->postings.all->len >= MOST_TRANSFERS;
-}
-
-void routes_observe(struct routes *routes, const struct model *model, const struct call *call)
-{
-    if (is_full(routes)) {
-        g_ptr_array_set_size(routes->postings.begun, 0);
-        g_ptr_array_set_size(routes->postings.ended, 0);
-    } else {
-        postings_observe(&routes->postings, &routes->citations, model, call);
-    }
+    return routes->transfers->len >= MOST_TRANSFERS;
 }
 
 static struct route *claim_route(struct routes *routes, int rank, const struct channel *channel)
@@ -142,15 +129,16 @@ static void settle_number(struct route *route, const struct party *party, struct
     }
 }
 
-static void sort_into_routes(struct routes *routes, const struct model *model, struct party *party)
+static void sort_into_routes(struct routes *routes, guint first, const struct model *model,
+                             struct party *party)
 {
-    const GPtrArray *all = routes->postings.all;
-    for (guint i = 0; i < all->len; i++) {
+    const GPtrArray *all = routes->transfers;
+    for (guint i = first; i < all->len; i++) {
         if (!channel_is_open(&((struct transfer *)all->pdata[i])->channel)) {
             join_route(routes, model, all->pdata[i]);
         }
     }
-    for (guint i = 0; i < all->len; i++) {
+    for (guint i = first; i < all->len; i++) {
         struct transfer *transfer = all->pdata[i];
         if (!channel_is_open(&transfer->channel)) {
             settle_number(claim_route(routes, model->process->rank, &transfer->channel), party, transfer);
@@ -175,7 +163,8 @@ static GHashTable *live_communicators(const struct model *model)
     return live;
 }
 
-static void count_receives(struct routes *routes, const struct model *model, struct party *party)
+static void count_receives(struct routes *routes, struct postings *postings, const struct model *model,
+                           struct party *party)
 {
     GHashTableIter states;
     g_hash_table_iter_init(&states, model->channels.states);
@@ -185,11 +174,11 @@ static void count_receives(struct routes *routes, const struct model *model, str
             claim_route(routes, model->process->rank, &state->channel)->received = state->count;
         }
     }
-    if (routes->postings.incomplete || process_may_lack_calls(model->process, 0, INT64_MAX)) {
+    if (postings->incomplete || process_may_lack_calls(model->process, 0, INT64_MAX)) {
         party->counted = live_communicators(model);
     }
     if (model->comms.finalize.finished) {
-        party->finalize = citations_add(&routes->citations, model, &model->comms.finalize);
+        party->finalize = citations_add(&postings->citations, model, &model->comms.finalize);
     }
 }
 
@@ -208,26 +197,35 @@ void routes_report_shortfall(const struct routes *routes, const struct inquiry *
     }
 }
 
-void routes_end_process(struct routes *routes, const struct model *model)
+static void take_transfers(struct routes *routes, const struct postings *postings)
 {
+    for (guint i = 0; i < postings->all->len; i++) {
+        if (is_full(routes)) {
+            ((struct transfer *)postings->all->pdata[i])->excess = true;
+        } else {
+            g_ptr_array_add(routes->transfers, g_steal_pointer(&postings->all->pdata[i]));
+        }
+    }
+}
+
+void routes_add_process(struct routes *routes, struct postings *postings, const struct model *model)
+{
+    guint first = routes->transfers->len;
+    take_transfers(routes, postings);
     struct party *party = g_new0(struct party, 1);
     party->wildcards = g_ptr_array_new();
     bool counted = is_counted(model);
     if (counted) {
-        sort_into_routes(routes, model, party);
+        sort_into_routes(routes, first, model, party);
     }
     if (counted && !is_full(routes) && model->comms.init.site) {
-        count_receives(routes, model, party);
+        count_receives(routes, postings, model, party);
         party->shares_rank = table_get(routes->parties, model->process->rank) != NULL;
         table_set(routes->parties, model->process->rank, party);
     } else {
         free_party(party);
     }
-    g_ptr_array_extend(routes->transfers, routes->postings.all, NULL, NULL);
-    g_ptr_array_set_free_func(routes->postings.all, NULL);
-    postings_clear(&routes->postings);
-    postings_init(&routes->postings);
-    citations_end_process(&routes->citations);
+    citations_hand_over(&postings->citations, routes->quotes);
 }
 
 static void match_route(const struct route *route)

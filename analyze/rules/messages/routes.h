@@ -35,16 +35,14 @@ struct routes {
     GHashTable *by_key;
     GHashTable *parties; /* by rank */
     GPtrArray *transfers;
-    struct postings postings; /* of the present process */
-    struct citations citations;
+    GPtrArray *quotes;
 };
 
 void routes_init(void *routes);
 void routes_clear(void *routes);
 
-/* Afterwards, `postings` says what the call began and ended. */
-void routes_observe(struct routes *routes, const struct model *model, const struct call *call);
-void routes_end_process(struct routes *routes, const struct model *model);
+/* Takes as many of a process's transfers as there is room for, and marks the rest as excess. */
+void routes_add_process(struct routes *routes, struct postings *postings, const struct model *model);
 
 /* After a process: lists the rule as not checked if some of its messages cannot be matched. */
 void routes_report_shortfall(const struct routes *routes, const struct inquiry *inquiry);

@@ -4,22 +4,11 @@
 #define P2PTRACE_ANALYZE_SERIES_H
 
 #include "analyze/base/ranks.h"
-#include "analyze/model/blocks.h"
-#include "analyze/model/collectives.h"
-#include "analyze/rules/messages/citations.h"
+#include "analyze/rules/messages/turns.h"
 
 enum {
     /* How far past a mismatch the calls are kept, to tell whether they are shifted. */
     SERIES_LOOKAHEAD = 8
-};
-
-/* One member's call. */
-struct turn {
-    struct collective collective;
-    const struct quote *call;
-    struct block
-        sent; /* if that contradicts the block which the same call receives; else its size is unknown */
-    bool failed;
 };
 
 struct member {
@@ -46,14 +35,13 @@ struct series {
 struct series_table {
     GPtrArray *all; /* of struct series */
     GHashTable *by_comm;
-    GHashTable *members; /* of the present process */
-    struct citations citations;
+    GPtrArray *quotes;
 };
 
 void series_table_init(void *table);
 void series_table_clear(void *table);
-void series_table_observe(struct series_table *table, const struct model *model, const struct call *call);
-void series_table_end_process(struct series_table *table, const struct model *model);
+void series_table_add_process(struct series_table *table, const struct turns *turns,
+                              const struct model *model);
 
 /* Null if that call is not on record. The quote may be of another member that made the same call. */
 const struct turn *series_turn(const struct series *series, const struct member *member, int64_t number);

@@ -5,27 +5,30 @@
 /* The call being read. */
 struct reading {
     struct postings *postings;
-    struct citations *citations;
     const struct model *model;
     const struct call *call;
 };
 
-void postings_init(struct postings *postings)
+void postings_init(void *postings)
 {
-    *postings = (struct postings){.all = g_ptr_array_new_with_free_func(g_free),
-                                  .begun = g_ptr_array_new(),
-                                  .ended = g_ptr_array_new(),
-                                  .by_request = table_new(NULL),
-                                  .by_message = table_new(NULL)};
+    struct postings *self = postings;
+    *self = (struct postings){.all = g_ptr_array_new_with_free_func(g_free),
+                              .begun = g_ptr_array_new(),
+                              .ended = g_ptr_array_new(),
+                              .by_request = table_new(NULL),
+                              .by_message = table_new(NULL)};
+    citations_init(&self->citations);
 }
 
-void postings_clear(struct postings *postings)
+void postings_clear(void *postings)
 {
-    g_hash_table_unref(postings->by_message);
-    g_hash_table_unref(postings->by_request);
-    g_ptr_array_unref(postings->ended);
-    g_ptr_array_unref(postings->begun);
-    g_ptr_array_unref(postings->all);
+    struct postings *self = postings;
+    citations_clear(&self->citations);
+    g_hash_table_unref(self->by_message);
+    g_hash_table_unref(self->by_request);
+    g_ptr_array_unref(self->ended);
+    g_ptr_array_unref(self->begun);
+    g_ptr_array_unref(self->all);
 }
 
 bool transfer_sends(const struct transfer *transfer)
@@ -40,7 +43,7 @@ bool transfer_is_nccl(const struct transfer *transfer)
 
 static void describe(const struct reading *now, struct transfer *transfer, const struct call *call)
 {
-    transfer->call = citations_add(now->citations, now->model, call);
+    transfer->call = citations_add(&now->postings->citations, now->model, call);
     if (transfer_is_nccl(transfer)) {
         transfer->block.bytes = call->payload->buffer_count ? call->payload->buffers[0].bytes : UNKNOWN_SIZE;
     } else if (transfer_sends(transfer)) {
@@ -92,7 +95,7 @@ static void end(const struct reading *now, struct transfer *transfer)
         return;
     }
     const char *error = call->payload->result_name;
-    transfer->ending = citations_add(now->citations, now->model, call);
+    transfer->ending = citations_add(&now->postings->citations, now->model, call);
     transfer->stuck = !call->finished;
     transfer->truncated =
         g_strcmp0(error, "MPI_ERR_TRUNCATE") == 0 || g_strcmp0(error, "MPI_ERR_IN_STATUS") == 0;
@@ -232,12 +235,14 @@ static void observe_nccl(const struct reading *now)
     }
 }
 
-void postings_observe(struct postings *postings, struct citations *citations, const struct model *model,
-                      const struct call *call)
+void postings_observe(struct postings *postings, const struct model *model, const struct call *call)
 {
-    const struct reading now = {postings, citations, model, call};
+    const struct reading now = {postings, model, call};
     g_ptr_array_set_size(postings->begun, 0);
     g_ptr_array_set_size(postings->ended, 0);
+    if (postings->all->len >= MOST_TRANSFERS) {
+        return;
+    }
     if (call->site->api == API_NCCL && model_is_gpu_request(model, call)) {
         observe_nccl(&now);
     }

@@ -5,6 +5,10 @@
 #include "analyze/model/blocks.h"
 #include "analyze/rules/messages/citations.h"
 
+enum {
+    MOST_TRANSFERS = 1 << 22 /* of a job, and so of a process */
+};
+
 struct transfer {
     struct channel channel; /* a wildcard's becomes that of its message */
     int64_t number;         /* 0 if it is unknown or cannot be trusted */
@@ -25,6 +29,7 @@ struct transfer {
                      */
     bool stuck;     /* its ending never returned */
     bool truncated; /* its ending returned an error that a long message can cause */
+    bool excess;    /* its job has no room for it, so it goes with its process */
 };
 
 /* What one process has posted, as far as it has been read. */
@@ -34,13 +39,13 @@ struct postings {
     GPtrArray *ended;       /* by the latest call, with success and for certain */
     GHashTable *by_request; /* the call that made it -> struct transfer */
     GHashTable *by_message; /* the handle that a matching probe gave -> struct transfer */
+    struct citations citations;
     bool incomplete;
 };
 
-void postings_init(struct postings *postings);
-void postings_clear(struct postings *postings);
-void postings_observe(struct postings *postings, struct citations *citations, const struct model *model,
-                      const struct call *call);
+void postings_init(void *postings);
+void postings_clear(void *postings);
+void postings_observe(struct postings *postings, const struct model *model, const struct call *call);
 
 /* Whether it still has a wildcard. */
 bool channel_is_open(const struct channel *channel);
