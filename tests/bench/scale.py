@@ -16,6 +16,7 @@ P2PTRACE = f"{BUILD}/p2ptrace"
 FLOOR = f"{BUILD}/tests/scale-floor"
 LIBRARY = f"{BUILD}/libp2ptrace.so"
 RANKS = 10_000
+BUSY_RANKS = 128
 FULL_RANKS = 8
 FULL_CALLS = 600_000  # more than a journal of the default size holds
 JOURNAL_MIB = 64
@@ -86,6 +87,15 @@ def bench_ranks(scratch):
     bench_hang(f"hang, {RANKS:,} databases", launch, RANKS, floor)
 
 
+def bench_cores(scratch):
+    """Here the floor is the same check on one core."""
+    launch = generate(f"{scratch}/trace", BUSY_RANKS, 20_000, "loop", "finished")
+    alone = best(3, "taskset", "-c", str(min(os.sched_getaffinity(0))), P2PTRACE, "check", "--json", launch)
+    run = best(3, P2PTRACE, "check", "--json", launch)
+    report(f"check, {BUSY_RANKS} ranks, all cores against one", run, alone,
+           run.output == alone.output and json.loads(run.output)["processes"] == BUSY_RANKS)
+
+
 def bench_full_journals(scratch, variety):
     launch = generate(f"{scratch}/trace", FULL_RANKS, FULL_CALLS, variety, "hung", size=f"{JOURNAL_MIB}M")
     bench_hang(f"hang, {FULL_RANKS} full journals, {variety}", launch, FULL_RANKS, best(3, FLOOR, "read", launch))
@@ -108,6 +118,7 @@ with tempfile.TemporaryDirectory() as temporary:
     bench_calls(temporary, 1_000_000, "distinct", 2)
     bench_calls(temporary, 1_000_000, "sendrecv", 2)
     bench_ranks(temporary)
+    bench_cores(temporary)
     bench_full_journals(temporary, "loop")
     bench_full_journals(temporary, "distinct")
     bench_memory(temporary)

@@ -63,7 +63,7 @@ all_answers() {
 }
 
 @test "journals read the same as the databases made from them, on one core or all" {
-    local name trace
+    local name trace command
     for name in killed halo-restarted hang-nccl-first hang-free-behind-nccl; do
         mkdir "$name"
         tar -C "$name" -xzf "$BATS_TEST_DIRNAME/../recordings/$name.tar.gz"
@@ -73,7 +73,9 @@ all_answers() {
     P2PTRACE_MAX_SIZE=1M FOLDER=full/raw generate 2 8000 loop hung
     for trace in */raw; do
         all_answers "$trace" >from-journals
-        diff <(p2ptrace hang --json "$trace") <(on_one_core p2ptrace hang --json "$trace")
+        for command in hang check summary; do
+            diff <(p2ptrace "$command" --json "$trace") <(on_one_core p2ptrace "$command" --json "$trace")
+        done
         assert_contains "$(p2ptrace recover "$trace")" ".db: recovered"
         find "$trace" -name '*.journal' -delete
         all_answers "$trace" | diff from-journals -

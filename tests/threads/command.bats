@@ -23,6 +23,12 @@ no_race() {
     no_race 1 check
 }
 
+@test "ranks of a real job are observed by the rules and the summary on several threads" {
+    tar -xzf "$BATS_TEST_DIRNAME/../recordings/halo-hasty.tar.gz"
+    no_race 1 report -o page.html raw
+    no_race 0 summary
+}
+
 @test "journals are recovered, and their databases modelled, on several threads" {
     no_race 0 recover
     no_race 1 hang
