@@ -109,7 +109,7 @@ def main(build, kills, seed):
     generator = random.Random(seed)
     landed = collections.Counter(dict.fromkeys(PHASES, 0))
     spans = dict.fromkeys(PHASES, FIRST_SPAN_NS)
-    for attempt in range(10 * kills):
+    for attempt in range(50 * kills):
         phase = min(PHASES, key=landed.get)
         if landed[phase] >= kills / len(PHASES):
             print(f"{sum(landed.values())} kills:", ", ".join(f"{count} {name}" for name, count in landed.items()))

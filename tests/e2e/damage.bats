@@ -27,7 +27,9 @@ leaf_of() {
 
 @test "kills at start-up, at a wrap, among polls and during the database's writing lose no call" {
     run -0 "$BATS_TEST_DIRNAME/../damage/kills.py" "$BUILD" 24
-    [[ $output =~ \ [6-9]\ start,\ [6-9]\ wrap,\ [6-9]\ polls,\ [6-9]\ exit ]]
+    # A kill that misses its phase counts for another, so there is no most.
+    local six='([6-9]|[0-9]{2,})'
+    [[ $output =~ \ $six\ start,\ $six\ wrap,\ $six\ polls,\ $six\ exit ]]
 }
 
 @test "a database that is cut short gives up the calls before the cut" {
@@ -61,7 +63,6 @@ leaf_of() {
 
 @test "flipped bits stop no command, and cost the other rank nothing" {
     local name round file calls
-    RANDOM=1
     for name in mpi-device halo-restarted; do
         recording "$name"
         calls=$(p2ptrace show "${FILES[0]}" | tail -n 1 | cut -c 20-)

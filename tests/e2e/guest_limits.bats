@@ -60,8 +60,11 @@ total() {
         "$BUILD/tests/watchdog-O2" polls_a_stream
     [ -s "$(find p2ptrace-out -name '*.journal.new')" ]
     assert_equal "$(sql "SELECT count(*), damaged_records, (SELECT count(*) FROM sample) FROM process")" "1|0|1"
+    # Not any one call: on a busy machine the first can be slow enough to be the stall.
+    local kept="SELECT count(*), (SELECT count(*) FROM sample) FROM calls" before
+    before=$(sql "$kept")
     p2ptrace recover
-    assert_equal "$(sqlite3 p2ptrace-out/*/*.db "SELECT count(*) > 0 FROM calls WHERE name = 'cudaStreamQuery'")" 1
+    assert_equal "$(sqlite3 p2ptrace-out/*/*.db "$kept")" "$before"
 }
 
 @test "a limit on file size, below the first blocks or above them" {

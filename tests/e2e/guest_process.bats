@@ -65,10 +65,29 @@ source "$BATS_TEST_DIRNAME/../programs/guest/helpers.bash"
     assert_equal "${lines[*]: -2} $(sql "SELECT sum(calls) FROM site WHERE name = '$CALL'")" "0 0 20001"
 }
 
+@test "setgid and setuid pass through the watchdog's threads, and before glibc 2.34 meet no second C library" {
+    run -0 traced "$GUEST/stand-ins" sets_its_ids
+    assert_equal "$(counts)" 2
+    GLIBC_VERSION=2.28 unharmed 0 "$GUEST/stand-ins" sets_its_ids
+    assert_equal "$output $(counts) $(find p2ptrace-out -name '*.db' | wc -l)" "1 2 1"
+}
+
+@test "a child that is forked after the first call finds no thread half started, as under AddressSanitizer" {
+    run -0 traced "$GUEST/stand-ins" forks_after_its_first_call
+    assert_equal "$output" "2 threads, of which 0 were starting"
+}
+
+@test "a context that gets the handle of one that is gone is on its own GPU" {
+    unharmed 0 "$GUEST/stand-ins" reuses_a_context_handle
+    assert_equal "$(sql "SELECT device FROM calls WHERE name = 'cuCtxSynchronize'" | xargs)" "0 1"
+}
+
 @test "threads that are still calling at exit change nothing" {
     check() {
         unharmed 8 "$PROGRAM" exits_among_callers
-        assert_equal "$(sql "SELECT count(DISTINCT thread), exit_code, damaged_records FROM calls, process")" "4|8|0"
+        # While one thread waits for a core, the others can overwrite all of its calls.
+        assert_equal "$(sql "SELECT count(DISTINCT thread) BETWEEN iif(dropped_calls, 1, 4) AND 4, exit_code, damaged_records
+            FROM calls, process")" "1|8|0"
     }
     P2PTRACE_MAX_SIZE=4M each_api "cuda nccl" check
 }

@@ -18,8 +18,8 @@ $(BUILD)/obj/guest/main.o: tests/programs/recorder/main.c
 $(BUILD)/obj/guest/exceptions.o: $(GUEST_SOURCES)/exceptions.cpp
 	mkdir -p $(@D) && $(CXX) -O1 -g -fPIC -MMD -MP -c $< -o $@
 
-GUEST_PROGRAMS := $(addprefix $(GUEST)/,cuda static nccl openmpi mpich early own-libraries private plugin-a.so plugin-b.so \
-	libvariables.so fatal_copy.so hung/libnvidia-ml.so.1)
+GUEST_PROGRAMS := $(addprefix $(GUEST)/,cuda static nccl openmpi mpich early own-libraries stand-ins private plugin-a.so \
+	plugin-b.so libvariables.so fatal_copy.so hung/libnvidia-ml.so.1)
 
 $(addprefix $(GUEST)/,cuda static nccl early): $(GUEST_SCENARIOS) $(GUEST_SOURCES)/api_cuda.c
 $(GUEST)/cuda: private GUEST_LIBS := -lcudart -lstdc++
@@ -34,6 +34,9 @@ $(GUEST)/openmpi $(GUEST)/mpich: private GUEST_CC = mpicc.$(@F)
 
 $(GUEST)/own-libraries: $(call guest_objects,main own_libraries jumps) $(GUEST_SOURCES)/api_cuda.c
 $(GUEST)/own-libraries: private GUEST_LIBS := -rdynamic -lcudart -lsqlite3
+
+$(GUEST)/stand-ins: $(call guest_objects,main stand_ins) $(GUEST_SOURCES)/api_cuda.c
+$(GUEST)/stand-ins: private GUEST_LIBS := -rdynamic -lcudart -lcuda
 
 $(GUEST)/private: $(call guest_objects,main) $(addprefix $(GUEST_SOURCES)/,private.c api_mpi.c)
 $(GUEST)/private: private GUEST_CC := mpicc.mpich

@@ -19,7 +19,13 @@ static void call_from_handler(int signal)
 SCENARIO(calls_from_handlers)
 {
     long calls = 1;
+    /* A thread of MPI's own could still be in the handler when MPI ends, so those must inherit a block. */
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGALRM);
+    OK(pthread_sigmask(SIG_BLOCK, &timer, NULL));
     api_start();
+    OK(pthread_sigmask(SIG_UNBLOCK, &timer, NULL));
     api_call();
     signal(SIGALRM, call_from_handler);
     OK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL));
