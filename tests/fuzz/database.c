@@ -1,7 +1,6 @@
 /* Fuzzes the database's reader and all behind it. Few changed bytes get past SQLite, so most changes are to
  * rows. */
 #include "analyze/commands/command.h"
-#include "include/hash.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/values.h"
 
@@ -9,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_MUTATIONS = 32
+    MOST_MUTATIONS = 6
 };
 
 /* Gives diff something to find. */
@@ -24,7 +23,7 @@ static void disturb(const char *path)
                  NULL, NULL, NULL);
 }
 
-/* Most of the code lies behind check. The other commands take turns, which lets many more inputs be tried. */
+/* Most of the code lies behind check, which gets half of the inputs. The other commands take turns. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const others[] = {
@@ -42,16 +41,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         "diff --json merged.db input.db",
         "report -o - merged.db input.db",
     };
-    harness_write("input.db", data, size);
-    if (harness_run("check --all input.db") == STATUS_UNUSABLE) {
-        return 0;
-    }
-    const char *other = others[hash_bytes(HASH_SEED, data, size) % G_N_ELEMENTS(others)];
+    size_t turn = harness_write("input.db", data, size) % (2 * G_N_ELEMENTS(others));
+    const char *command = turn < G_N_ELEMENTS(others) ? others[turn] : "check --all input.db";
     unlink("merged.db");
-    if (strstr(other, "merged.db") && harness_run("merge input.db -o merged.db") == STATUS_CLEAN) {
+    if (strstr(command, "merged.db") && harness_run("merge input.db -o merged.db") == STATUS_CLEAN) {
         disturb("merged.db");
     }
-    harness_run(other);
+    harness_run(command);
     return 0;
 }
 
@@ -76,9 +72,11 @@ static char *pick_row(GRand *random, const char *table, const char *columns)
 
 static char *pick_column(GRand *random, sqlite3 *db, const char *table)
 {
-    g_autofree char *columns = g_strdup_printf("pragma_table_info('%s')", table);
-    g_autofree char *name = pick_row(random, columns, "name");
-    return ask(db, "SELECT %s", name);
+    g_autofree char *sql = g_strconcat("SELECT * FROM ", table, NULL);
+    g_autoptr(sqlite3_stmt) row = NULL;
+    sqlite3_prepare_v2(db, sql, -1, &row, NULL);
+    return row ? g_strdup(sqlite3_column_name(row, (int)pick(random, (size_t)sqlite3_column_count(row))))
+               : NULL;
 }
 
 /* The chosen rows have the same value in some column, or are scattered over the table. */
@@ -99,7 +97,7 @@ static void mutate_rows(GRand *random, sqlite3 *db)
     }
     g_autofree char *chosen = pick_row(random, table, key);
     g_autofree char *other = pick_row(random, table, column);
-    size_t share = pick(random, 2) ? 1 : 8;
+    size_t share = pick(random, 2) ? 1 : 3;
     g_autofree char *where = pick(random, 6)
                                  ? g_strdup_printf("WHERE %s IS %s AND chance(%zu)", key, chosen, share)
                                  : g_strdup("WHERE chance(3)");

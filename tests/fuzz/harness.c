@@ -1,11 +1,15 @@
 #include "tests/fuzz/harness.h"
 
 #include "analyze/commands/command.h"
+#include "include/hash.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static const struct command *const commands[] = {
 #define COMMAND(id) &id##_command,
@@ -13,17 +17,22 @@ static const struct command *const commands[] = {
 #undef COMMAND
 };
 
-/* As in main.c. */
-__attribute__((constructor)) static void configure_sqlite(void)
+static uint64_t digest = HASH_SEED;
+
+/* Two runs that print the same have tried the same inputs. */
+__attribute__((destructor)) static void print_digest(void)
 {
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    fprintf(stderr, "digest of the inputs: %016" PRIx64 "\n", digest);
 }
 
-void harness_write(const char *name, const uint8_t *data, size_t size)
+uint64_t harness_write(const char *name, const uint8_t *data, size_t size)
 {
-    unlink(name);
-    g_assert_true(g_file_set_contents_full(name, (const char *)data, (gssize)size, G_FILE_SET_CONTENTS_NONE,
-                                           0600, NULL));
+    int file = open(name, O_WRONLY | O_CREAT, 0600);
+    g_assert_true(write(file, data, size) == (ssize_t)size && ftruncate(file, (off_t)size) == 0);
+    close(file);
+    uint64_t sum = crc32_z(0, data, size);
+    digest = hash_bytes(digest, &sum, sizeof sum);
+    return sum;
 }
 
 static int dispatch(char **argv)
@@ -74,11 +83,13 @@ int harness_run(const char *words)
         fclose(*streams[i]);
         *streams[i] = real[i];
     }
-    assert_plain(words, texts[0], sizes[0]);
-    assert_plain(words, texts[1], sizes[1]);
     if (sizes[0] > 0 && (strstr(words, "--json") || g_str_has_prefix(words, "export"))) {
         assert_json(words, texts[0]);
+        /* JSON has no need to escape DEL, which terminals ignore. */
+        g_strdelimit(texts[0], "\x7f", ' ');
     }
+    assert_plain(words, texts[0], sizes[0]);
+    assert_plain(words, texts[1], sizes[1]);
     if (status == STATUS_UNUSABLE && sizes[1] == 0) {
         g_error("'%s' failed without a word", words);
     }

@@ -12,8 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
-/* Writes a file in the current folder. */
-void harness_write(const char *name, const uint8_t *data, size_t size);
+/* Writes a file in the current folder, and returns a checksum by which to choose a command. */
+uint64_t harness_write(const char *name, const uint8_t *data, size_t size);
 
 /* Runs p2ptrace with these words, and aborts if it prints anything but plain text or, with --json, JSON. */
 int harness_run(const char *words);

@@ -6,18 +6,20 @@
 #include <unistd.h>
 
 enum {
-    MOST_MUTATIONS = 16,
+    MOST_MUTATIONS = 8,
 };
 
-/* In a folder a journal is read as it is, and recover takes it through SQLite. */
+/* The commands take turns. In a folder a journal is read as it is, and by its name through SQLite. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static const char *const commands[] = {
+        "check --all launch", "check --all launch",  "check --json launch",
+        "hang --all launch",  "show --stack launch", "summary --json launch",
+        "export -o - launch", "recover launch",      "show launch/input.journal",
+    };
     g_mkdir_with_parents("launch", 0700);
     unlink("launch/input.db");
-    harness_write("launch/input.journal", data, size);
-    harness_run("check --all launch");
-    harness_run("show launch");
-    harness_run("recover launch");
+    harness_run(commands[harness_write("launch/input.journal", data, size) % G_N_ELEMENTS(commands)]);
     return 0;
 }
 
@@ -30,15 +32,31 @@ static size_t pick_in_first_block(GRand *random)
     return PICK(random, starts) + pick(random, sizeof(struct journal_header));
 }
 
+/* Every record begins with its length. Texts take up the most room, and lead to the least code. */
+static size_t pick_in_block(GRand *random, const struct journal_block *block)
+{
+    const size_t used = MIN(block->used, JOURNAL_BLOCK_WORDS);
+    const size_t word = pick(random, used);
+    const struct journal_fact *record = (const void *)block->words;
+    for (size_t at = 0; at <= word && (record = (const void *)&block->words[at])->words > 0;) {
+        at += record->words;
+    }
+    bool is_text = block->kind == BLOCK_FACTS && record->type == FACT_TEXT;
+    if (is_text && pick(random, 8)) {
+        return SIZE_MAX;
+    }
+    const size_t start = offsetof(struct journal_block, words);
+    return pick(random, 64) ? start + word * JOURNAL_WORD_BYTES + pick(random, JOURNAL_WORD_BYTES)
+                            : pick(random, start);
+}
+
 static size_t pick_used_byte(GRand *random, const uint8_t *data, size_t size)
 {
-    const size_t header_bytes = offsetof(struct journal_block, words);
-    for (size_t block = 0; (block = pick(random, size / JOURNAL_BLOCK_BYTES)) != 0;) {
-        uint32_t used = 0;
-        memcpy(&used, data + block * JOURNAL_BLOCK_BYTES + offsetof(struct journal_block, used), sizeof used);
-        if (used > 0) {
-            return block * JOURNAL_BLOCK_BYTES +
-                   pick(random, header_bytes + (size_t)MIN(used, JOURNAL_BLOCK_WORDS) * JOURNAL_WORD_BYTES);
+    while (size / JOURNAL_BLOCK_BYTES > 1 && pick(random, 8)) {
+        size_t block = (1 + pick(random, size / JOURNAL_BLOCK_BYTES - 1)) * JOURNAL_BLOCK_BYTES;
+        size_t byte = pick_in_block(random, (const void *)(data + block));
+        if (byte != SIZE_MAX) {
+            return block + byte;
         }
     }
     return pick_in_first_block(random);
