@@ -80,11 +80,10 @@ struct handles handles_of_call(const struct call *call)
 bool call_may_make_object(const struct call *call)
 {
     const char *name = call->site->name;
-    const char *details = call->payload->details_text;
     return call_has_class(call, CLASS_NONBLOCKING | CLASS_PERSISTENT) || strstr(name, "Create") ||
            strstr(name, "OpenEvent") || strstr(name, "GraphInstantiate") ||
            g_str_has_prefix(name, "MPI_Type_") || g_str_has_prefix(name, "ncclCommInit") ||
-           (details && strstr(details, "new_comm_id"));
+           strstr(call->payload->details_text, "new_comm_id");
 }
 
 void objects_init(struct objects *objects)

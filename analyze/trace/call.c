@@ -26,7 +26,7 @@ static struct tree *parse(const struct call *call, const char *text, bool is_det
     if (!payload->args && !payload->details) {
         g_ptr_array_add(payload->parsed, payload);
     }
-    return tree_of(text ? text : "{}", call->site->name + is_details);
+    return tree_of(text, call->site->name + is_details);
 }
 
 void payload_forget_trees(void *data)

@@ -57,8 +57,8 @@ struct buffer {
 /* The arguments and the outcome, shared by calls that repeat them. */
 struct payload {
     int64_t id;
-    char *args_text;
-    char *details_text;
+    const char *args_text; /* JSON, like the next; never null */
+    const char *details_text;
     struct tree *args; /* this and the details are parsed on first use */
     struct tree *details;
     GPtrArray *parsed; /* the reader's list of the payloads that hold such trees */

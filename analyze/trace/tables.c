@@ -128,17 +128,17 @@ static struct payload *find_payload(const struct reader *reader, int64_t id)
     return found ? *found : NULL;
 }
 
-static char *keep_text(const struct reader *reader, struct cell cell)
+static const char *keep_json(const struct reader *reader, struct cell cell)
 {
-    return cell_text(cell) ? g_string_chunk_insert(reader->texts, cell.text) : NULL;
+    return cell_text(cell) ? g_string_chunk_insert(reader->texts, cell.text) : "{}";
 }
 
 static void take_payload(const struct reader *reader, const struct payload_cells *row)
 {
     struct payload payload = {
         .id = cell_number(row->id),
-        .args_text = keep_text(reader, row->args),
-        .details_text = keep_text(reader, row->details),
+        .args_text = keep_json(reader, row->args),
+        .details_text = keep_json(reader, row->details),
         .result = cell_int_or(row->result, 0),
         .result_name = cell_name(row->result_name),
         .failed = cell_number(row->failed) != 0,

@@ -40,3 +40,7 @@ survives() {
 @test "a GPU whose ordinal stands for none" {
     survives mistakes-shared "UPDATE gpu SET device = -1; DELETE FROM call WHERE id > 1"
 }
+
+@test "a failed call with no arguments" {
+    survives mistakes-shared "UPDATE site SET name = 'cuMemCreate'; UPDATE payload SET args = NULL"
+}
