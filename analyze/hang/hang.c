@@ -106,13 +106,14 @@ static void assign_ranks(const struct hang *hang)
         if (!holder || standing(party) >= standing(holder)) {
             table_set(hang->by_rank, party->process.rank, party);
         }
-        table_set(pids, table_pair(party->process.rank, party->process.pid), party);
+        table_set(pids, process_pid_key(&party->process, party->process.pid), party);
     }
     for (guint i = 0; i < hang->parties->len; i++) {
         struct party *party = hang->parties->pdata[i];
-        party->aside = standing(party) == 0 &&
-                       (standing(table_get(hang->by_rank, party->process.rank)) > 0 ||
-                        table_get(pids, table_pair(party->process.rank, party->process.parent_pid)));
+        const struct party *parent =
+            table_get(pids, process_pid_key(&party->process, party->process.parent_pid));
+        party->aside = standing(party) == 0 && (standing(table_get(hang->by_rank, party->process.rank)) > 0 ||
+                                                (parent && parent->process.rank == party->process.rank));
     }
 }
 
