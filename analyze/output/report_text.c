@@ -39,6 +39,14 @@ char *entry_describe_who(const struct entry *entry)
     return g_strconcat(ranks, entry->job ? " of job " : NULL, entry->job, NULL);
 }
 
+char *finding_describe_who(const struct finding *finding)
+{
+    g_autofree char *who = entry_describe_who(&finding->entry);
+    return finding->scattered && ranks_count(&finding->entry.ranks) > 1
+               ? g_strdup_printf("%s, with rank %d", who, finding->evidence_rank)
+               : g_steal_pointer(&who);
+}
+
 /* A quoted call gets its line, unless that is the finding's own. */
 static void print_evidence(FILE *out, const struct evidence *evidence, const char *own_position)
 {
@@ -100,7 +108,7 @@ static void print_finding(const struct printer *printer, const struct finding *f
 {
     FILE *out = printer->out;
     const struct entry *entry = &finding->entry;
-    g_autofree char *who = entry_describe_who(entry);
+    g_autofree char *who = finding_describe_who(finding);
     g_autofree char *where = frame_describe(&entry->place.frame);
     g_autofree char *extent = finding_describe_extent(finding);
     print_line(out, "%s[%s]: %s", severity_name(finding->severity), finding->rule, entry->message);

@@ -90,7 +90,7 @@ static void print_lead(struct html *html, const struct contents *contents)
     html_print(html, "</p>\n");
     html_take(html, "h1", "headline", answer_headline(contents));
     if (lead) {
-        g_autofree char *who = entry_describe_who(&lead->entry);
+        g_autofree char *who = finding_describe_who(lead);
         g_autofree char *where = frame_describe(&lead->entry.place.frame);
         html_print(html, "<p class=\"place\">%s at <code>%s</code></p>\n", who, where);
     }

@@ -65,7 +65,7 @@ static void print_rule(struct html *html, const char *name)
 
 static void print_heading(struct html *html, const struct finding *finding)
 {
-    g_autofree char *who = entry_describe_who(&finding->entry);
+    g_autofree char *who = finding_describe_who(finding);
     g_autofree char *where = frame_describe(&finding->entry.place.frame);
     g_autofree char *extent = finding_describe_extent(finding);
     html_print(

@@ -32,6 +32,19 @@ static void cite_group(struct finding *finding, const struct group *group)
                   seen ? "; " : "", seen ? seen : "");
 }
 
+/* The first group speaks for its ranks, whatever their other threads do. */
+static void add_places(struct finding *finding, const struct hang *hang)
+{
+    const struct group *first = hang->groups->pdata[0];
+    for (guint i = 1; i < hang->groups->len; i++) {
+        const struct activity *activity = ((const struct group *)hang->groups->pdata[i])->first;
+        int rank = activity->party->process.rank;
+        if (ranks_contain(&finding->entry.ranks, rank) && !ranks_contain(&first->ranks, rank)) {
+            finding_add_place(finding, activity_place(activity));
+        }
+    }
+}
+
 static void conclude(const struct inquiry *inquiry)
 {
     const struct hang *hang = inquiry->hang;
@@ -51,6 +64,7 @@ static void conclude(const struct inquiry *inquiry)
         inquiry_flag(inquiry, &where, hang->proved ? SEVERITY_ERROR : SEVERITY_WARNING, NULL);
     ranks_add_all(&finding->entry.ranks,
                   ranks_range_count(&hang->culprits) ? &hang->culprits : &hang->waiters);
+    add_places(finding, hang);
     finding->explains_end = true;
     finding_say(finding, "%s: %s", hang_verdict_name(hang->verdict), hang->summary);
     for (guint i = 0; i < MIN(hang->groups->len, GROUPS_CITED); i++) {

@@ -116,6 +116,11 @@ struct finding *report_finding(struct report *report, const char *rule, GBytes *
     return finding;
 }
 
+void finding_add_place(struct finding *finding, const struct place *place)
+{
+    finding->scattered |= finding->rule && !places_share_line(&finding->entry.place, place);
+}
+
 void finding_add_subject(struct finding *finding, const char *subject)
 {
     if (!subject || g_hash_table_contains(finding->subjects, subject)) {
@@ -184,6 +189,8 @@ static void take_words(struct finding *finding, struct finding *other)
 static void absorb_finding(struct finding *finding, struct finding *other)
 {
     absorb_entry(&finding->entry, &other->entry);
+    finding->scattered |= other->scattered;
+    finding_add_place(finding, &other->entry.place);
     finding_add_subject(finding, other->subject);
     for (guint i = 0; i < other->others->len; i++) {
         finding_add_subject(finding, other->others->pdata[i]);

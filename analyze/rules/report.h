@@ -45,6 +45,7 @@ struct finding {
     bool reaction;     /* it may only be how the program answered another finding, on any rank */
     bool explains_end; /* the job hung or died for this cause, which then needs no finding of its own */
     bool withdrawn;
+    bool scattered; /* some of its calls are at other lines than its place, which is the evidence rank's */
     GHashTable *suppressions; /* the set of those that hide it; null if none does */
     const char *cause;        /* as in struct quote */
     int evidence_rank;
@@ -96,6 +97,9 @@ void report_free(struct report *report);
 struct stop *report_stop(struct report *report, char *key);
 /* The calls that a suppression matches, by the rule and their trail, have an entry apart from the others. */
 struct finding *report_finding(struct report *report, const char *rule, GBytes *trail, char *key);
+
+/* Notes that it covers a call at this place. */
+void finding_add_place(struct finding *finding, const struct place *place);
 
 /* The subject may be null. */
 void finding_add_subject(struct finding *finding, const char *subject);

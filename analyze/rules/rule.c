@@ -20,6 +20,7 @@ static struct finding *claim(const struct inquiry *inquiry, const struct quote *
                        g_strdup_printf("%s %s %s %s", inquiry->rule->name, variant,
                                        call->cause ? call->cause : "", inquiry->job ? inquiry->job : ""));
     ranks_add(&finding->entry.ranks, call->rank);
+    finding_add_place(finding, &call->place);
     finding_add_subject(finding, subject);
     return finding;
 }
@@ -43,12 +44,22 @@ static struct finding *word_if_needed(const struct inquiry *inquiry, struct find
     return finding;
 }
 
+struct finding *inquiry_flag_with(const struct inquiry *inquiry, const struct quote *lead,
+                                  const struct quote *call, enum severity severity, const char *subject)
+{
+    struct quote cause = *lead;
+    cause.rank = call->rank;
+    struct finding *finding = claim(inquiry, &cause, "", subject);
+    finding->entry.count++;
+    struct finding *unworded = word_if_needed(inquiry, finding, lead, severity);
+    finding_add_place(finding, &call->place);
+    return unworded;
+}
+
 struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *call, enum severity severity,
                              const char *subject)
 {
-    struct finding *finding = claim(inquiry, call, "", subject);
-    finding->entry.count++;
-    return word_if_needed(inquiry, finding, call, severity);
+    return inquiry_flag_with(inquiry, call, call, severity, subject);
 }
 
 struct finding *inquiry_find(const struct inquiry *inquiry, struct failure *failure, enum severity severity,

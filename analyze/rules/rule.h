@@ -74,6 +74,10 @@ extern const struct rule *const all_rules[];
 struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *call, enum severity severity,
                              const char *subject);
 
+/* The same for a call, of any rank and line, that counts towards the finding of the lead. */
+struct finding *inquiry_flag_with(const struct inquiry *inquiry, const struct quote *lead,
+                                  const struct quote *call, enum severity severity, const char *subject);
+
 /* In conclude: whether a finding so far says why the job hung or died. */
 bool inquiry_end_is_explained(const struct inquiry *inquiry);
 

@@ -170,3 +170,11 @@ struct place place_of_stack(const struct frame *frames, size_t count)
     place.from_script = is_from_script(&place.caller, frames, count);
     return place;
 }
+
+bool places_share_line(const struct place *left, const struct place *right)
+{
+    const struct frame *a = &left->frame;
+    const struct frame *b = &right->frame;
+    return a->line == b->line &&
+           (a->line ? a->file == b->file : a->module == b->module && a->offset == b->offset);
+}

@@ -17,6 +17,9 @@ struct place {
 /* The frames run from the innermost outwards. With none, the place is all zeros. */
 struct place place_of_stack(const struct frame *frames, size_t count);
 
+/* By their addresses, where they have no lines. */
+bool places_share_line(const struct place *left, const struct place *right);
+
 /* Whether the path names a library of the system, CUDA, MPI or NCCL that makes calls of its own. */
 bool module_is_vendors(const char *path);
 bool module_is_mpis(const char *path);

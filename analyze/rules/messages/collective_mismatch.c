@@ -147,6 +147,12 @@ static void report_mismatch(const struct inquiry *inquiry, const struct series *
         return;
     }
     struct finding *finding = flag_ranks(inquiry, odd->turn->call, &ranks);
+    for (guint i = 0; finding && i < camps->len; i++) {
+        const struct camp *camp = camps->pdata[i];
+        if (ranks_contain(&ranks, camp->first->rank)) {
+            finding_add_place(finding, &camp->turn->call->place);
+        }
+    }
     ranks_clear(&ranks);
     claim_failures(inquiry, series);
     if (!finding) {

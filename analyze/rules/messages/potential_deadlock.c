@@ -50,10 +50,9 @@ static void report_cycle(const GPtrArray *cycle, const void *inquiry)
 {
     const struct step *first = cycle->pdata[0];
     enum severity severity = step_sends_nothing(first) ? SEVERITY_NOTE : SEVERITY_WARNING;
-    struct quote call = *first->call;
     for (guint i = 0; i < cycle->len; i++) {
-        call.rank = ((const struct step *)cycle->pdata[i])->call->rank;
-        struct finding *finding = inquiry_flag(inquiry, &call, severity, NULL);
+        const struct step *step = cycle->pdata[i];
+        struct finding *finding = inquiry_flag_with(inquiry, first->call, step->call, severity, NULL);
         if (finding) {
             explain(finding, cycle);
         }

@@ -198,8 +198,7 @@ static void conclude(const struct inquiry *inquiry)
             continue;
         }
         cause = cause.name ? cause : *member;
-        cause.rank = member->rank;
-        struct finding *finding = inquiry_flag(inquiry, &cause, SEVERITY_WARNING, NULL);
+        struct finding *finding = inquiry_flag_with(inquiry, &cause, member, SEVERITY_WARNING, NULL);
         if (finding) {
             explain(finding, differences);
         }

@@ -79,9 +79,9 @@ static bool report_refusal(const struct inquiry *inquiry, const GArray *joiners,
         }
     }
     for (guint i = 0; refused && i < joiners->len; i++) {
-        struct quote cause = refused->call;
-        cause.rank = g_array_index(joiners, struct joiner, i).call.rank;
-        struct finding *finding = inquiry_flag(inquiry, &cause, SEVERITY_ERROR, refused->uuid);
+        const struct quote *call = &g_array_index(joiners, struct joiner, i).call;
+        struct finding *finding =
+            inquiry_flag_with(inquiry, &refused->call, call, SEVERITY_ERROR, refused->uuid);
         if (finding) {
             explain_refusal(finding, joiners, refused, seat);
             finding->explains_end = gave_up;
@@ -150,8 +150,8 @@ static void report_piles(const struct inquiry *inquiry, const struct placement *
         g_autofree char *who = describe_tenants(seat);
         g_autofree char *subject = g_strdup_printf("%s on %s", who, seat->host);
         for (guint j = 0; j < seat->tenants->len; j++) {
-            cause.rank = g_array_index(seat->tenants, struct tenant, j).choice.rank;
-            struct finding *finding = inquiry_flag(inquiry, &cause, SEVERITY_WARNING, subject);
+            const struct quote *choice = &g_array_index(seat->tenants, struct tenant, j).choice;
+            struct finding *finding = inquiry_flag_with(inquiry, &cause, choice, SEVERITY_WARNING, subject);
             if (finding) {
                 explain_pile(finding, seat, idle);
             }
