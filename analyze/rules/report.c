@@ -1,7 +1,5 @@
 #include "analyze/rules/report.h"
 
-#include "analyze/rules/suppressions.h"
-
 static void free_entry(struct entry *entry)
 {
     ranks_clear(&entry->ranks);
@@ -52,11 +50,13 @@ struct report *report_new(const struct policy *policy)
     report->stops = g_ptr_array_new_with_free_func(free_stop);
     report->omissions = g_ptr_array_new_with_free_func(free_omission);
     report->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    report->by_trail = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     return report;
 }
 
 void report_free(struct report *report)
 {
+    g_hash_table_unref(report->by_trail);
     g_hash_table_unref(report->by_key);
     g_ptr_array_unref(report->unused_suppressions);
     g_ptr_array_unref(report->omissions);
@@ -102,13 +102,7 @@ static void hide(void *suppression, void *data)
 
 struct finding *report_finding(struct report *report, const char *rule, GBytes *trail, char *key)
 {
-    const GPtrArray *suppressions = report->policy->suppressions;
-    g_autoptr(GPtrArray) matches = g_ptr_array_new();
-    for (guint i = 0; suppressions && i < suppressions->len; i++) {
-        if (suppression_matches(suppressions->pdata[i], rule, trail)) {
-            g_ptr_array_add(matches, suppressions->pdata[i]);
-        }
-    }
+    g_autoptr(GPtrArray) matches = report_match_suppressions(report, rule, trail);
     g_autofree char *full_key = g_strconcat(matches->len ? "hidden " : "shown ", key, NULL);
     g_free(key);
     struct finding *finding = claim_finding(report, full_key);

@@ -76,6 +76,7 @@ struct report {
     GPtrArray *stops;
     GPtrArray *omissions;
     GHashTable *by_key;
+    GHashTable *by_trail; /* -> array of the suppressions that match it */
     int64_t call_count;
     int64_t process_count;
     bool lacks_processes;
@@ -116,6 +117,9 @@ void report_demote_reactions(struct report *report);
 
 /* Also removes the findings that were withdrawn. */
 void report_sort(struct report *report);
+
+/* A new array of the policy's suppressions that hide a call with this trail from that rule. */
+GPtrArray *report_match_suppressions(const struct report *report, const char *rule, GBytes *trail);
 
 /* Comes last, and removes the findings and the omissions that are not wanted. */
 void report_apply_policy(struct report *report);

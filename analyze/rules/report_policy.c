@@ -1,6 +1,36 @@
-/* Removes from a report what the user does not want. */
+/* Finds what the user does not want in a report, and removes it. */
 #include "analyze/rules/report.h"
 #include "analyze/rules/suppressions.h"
+
+/* Remembered, since a loop brings the same trail over and over. */
+static const GPtrArray *suppressions_of_trail(const struct report *report, GBytes *trail)
+{
+    GPtrArray *matches = g_hash_table_lookup(report->by_trail, trail);
+    if (matches) {
+        return matches;
+    }
+    matches = g_ptr_array_new();
+    g_hash_table_insert(report->by_trail, trail, matches);
+    const GPtrArray *all = report->policy->suppressions;
+    for (guint i = 0; all && i < all->len; i++) {
+        if (suppression_matches_trail(all->pdata[i], trail)) {
+            g_ptr_array_add(matches, all->pdata[i]);
+        }
+    }
+    return matches;
+}
+
+GPtrArray *report_match_suppressions(const struct report *report, const char *rule, GBytes *trail)
+{
+    const GPtrArray *suppressions = suppressions_of_trail(report, trail);
+    GPtrArray *matches = g_ptr_array_new();
+    for (guint i = 0; i < suppressions->len; i++) {
+        if (suppression_matches_rule(suppressions->pdata[i], rule)) {
+            g_ptr_array_add(matches, suppressions->pdata[i]);
+        }
+    }
+    return matches;
+}
 
 static bool wants_rule(const struct policy *policy, const char *rule)
 {

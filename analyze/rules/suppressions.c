@@ -9,7 +9,6 @@ static void free_suppression(void *data)
 {
     struct suppression *suppression = data;
     g_clear_pointer(&suppression->rules, g_hash_table_unref);
-    g_clear_pointer(&suppression->verdicts, g_hash_table_unref);
     g_free(suppression->function);
     g_free(suppression->path);
     g_free(suppression->text);
@@ -34,7 +33,7 @@ static bool path_matches(const char *glob, const char *path)
     return false;
 }
 
-static bool trail_matches(const struct suppression *suppression, GBytes *trail)
+bool suppression_matches_trail(const struct suppression *suppression, GBytes *trail)
 {
     gsize size = 0;
     const struct trail_step *steps = trail ? g_bytes_get_data(trail, &size) : NULL;
@@ -48,18 +47,7 @@ static bool trail_matches(const struct suppression *suppression, GBytes *trail)
     return has_function && has_path;
 }
 
-bool suppression_matches(struct suppression *suppression, const char *rule, GBytes *trail)
+bool suppression_matches_rule(const struct suppression *suppression, const char *rule)
 {
-    if (suppression->rules && !g_hash_table_contains(suppression->rules, rule)) {
-        return false;
-    }
-    if (!suppression->verdicts) {
-        suppression->verdicts = g_hash_table_new(NULL, NULL);
-    }
-    void *verdict = NULL;
-    if (!g_hash_table_lookup_extended(suppression->verdicts, trail, NULL, &verdict)) {
-        verdict = GINT_TO_POINTER(trail_matches(suppression, trail));
-        g_hash_table_insert(suppression->verdicts, trail, verdict);
-    }
-    return verdict != NULL;
+    return !suppression->rules || g_hash_table_contains(suppression->rules, rule);
 }

@@ -14,8 +14,7 @@ struct suppression {
     const char *file; /* interned */
     int line;
     char *text;
-    bool used;
-    GHashTable *verdicts; /* trail -> whether the function and the path match it */
+    bool used; /* set once the check is complete: until then, threads share it */
 };
 
 /* A new array of struct suppression. */
@@ -24,7 +23,8 @@ GPtrArray *suppressions_new(void);
 /* Appends a file's. An error names the file and the line. */
 bool suppressions_read(GPtrArray *suppressions, const char *path, GError **error);
 
-/* The trail is as in trail.h, or null for a finding about no call. */
-bool suppression_matches(struct suppression *suppression, const char *rule, GBytes *trail);
+/* It must match both. The trail is as in trail.h, or null for a finding about no call. */
+bool suppression_matches_rule(const struct suppression *suppression, const char *rule);
+bool suppression_matches_trail(const struct suppression *suppression, GBytes *trail);
 
 #endif

@@ -1,6 +1,8 @@
 /* Findings that were made apart, as on several threads, add up to what one report would have held. */
+#include "analyze/model/trail.h"
 #include "analyze/output/report_text.h"
 #include "analyze/rules/rule.h"
+#include "analyze/rules/suppressions.h"
 
 #include "tests/unit/analyze_test.h"
 
@@ -90,11 +92,54 @@ TEST(ranks_at_different_lines_are_not_all_put_at_one)
                  "rank 0 at 3: 2 note, said 1, cited 1, advised 1\n");
 }
 
+enum {
+    THREADS = 4,
+    TRAILS = 50000,
+};
+
+/* Every other call comes through "legacy". */
+static void *flag_many_trails(void *report)
+{
+    g_autoptr(GPtrArray) trails = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    for (int i = 0; i < TRAILS; i++) {
+        const struct trail_step step = {.function = i % 2 ? "legacy" : "modern"};
+        g_ptr_array_add(trails, g_bytes_new(&step, sizeof step));
+        inquiry_flag(&(struct inquiry){.rule = &hang_rule, .report = report},
+                     &(struct quote){.cause = "a", .trail = trails->pdata[i]}, SEVERITY_NOTE, NULL);
+    }
+    return g_steal_pointer(&trails);
+}
+
+TEST(reports_on_several_threads_share_the_suppressions)
+{
+    g_autoptr(GPtrArray) suppressions = suppressions_new();
+    const struct suppression legacy = {.function = g_strdup("legacy")};
+    g_ptr_array_add(suppressions, g_memdup2(&legacy, sizeof legacy));
+    const struct policy policy = {.suppressions = suppressions};
+    struct report *reports[THREADS];
+    GThread *threads[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        reports[i] = report_new(&policy);
+        threads[i] = g_thread_new(NULL, flag_many_trails, reports[i]);
+    }
+    for (int i = 0; i < THREADS; i++) {
+        g_ptr_array_unref(g_thread_join(threads[i]));
+    }
+    for (int i = 0; i < THREADS; i++) {
+        report_apply_policy(reports[i]);
+        assert_int_equal(reports[i]->suppressed_count, 1);
+        assert_int_equal(reports[i]->findings->len, 1);
+        assert_int_equal(((const struct finding *)reports[i]->findings->pdata[0])->entry.count, TRAILS / 2);
+        report_free(reports[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_of_the_gravest_gives_the_words),
         cmocka_unit_test(ranks_at_different_lines_are_not_all_put_at_one),
+        cmocka_unit_test(reports_on_several_threads_share_the_suppressions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
