@@ -167,8 +167,10 @@ static bool ran_on_this_kernel(const struct process *process)
 
 int64_t process_pid_key(const struct process *process, int64_t pid)
 {
-    g_autofree char *scope =
-        g_strdup_printf("%" PRId64 " %s", process->pid_namespace, process->host ? process->host : "");
+    /* With no /proc, only the launcher tells one container from another. */
+    int task = process->pid_namespace ? 0 : process->launcher_rank;
+    g_autofree char *scope = g_strdup_printf("%" PRId64 " %d %s", process->pid_namespace, task,
+                                             process->host ? process->host : "");
     return table_pair(g_quark_from_string(scope), pid);
 }
 

@@ -29,11 +29,8 @@ static int compare_ranks(const void *left, const void *right)
 static struct process *find_before_exec(const struct launch *launch, const struct process *process)
 {
     struct process *earlier = table_get(launch->by_pid, process_pid_key(process, process->pid));
-    if (!earlier || earlier->birth != process->birth || earlier->boot_id != process->boot_id) {
-        return NULL;
-    }
-    /* With no /proc, only the launcher tells one container from another. */
-    return process->pid_namespace || earlier->launcher_rank == process->launcher_rank ? earlier : NULL;
+    return earlier && earlier->birth == process->birth && earlier->boot_id == process->boot_id ? earlier
+                                                                                               : NULL;
 }
 
 /* A rank may be a script that runs programs in turn, and becomes the last one through exec. */

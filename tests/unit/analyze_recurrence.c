@@ -53,6 +53,14 @@ TEST(ranks_with_one_pid_in_containers_of_their_own_are_no_exec)
     assert_selected(all, G_N_ELEMENTS(all), NEWEST_LAUNCH, "1: 1 1");
 }
 
+TEST(an_exec_is_found_among_ranks_with_one_pid_and_no_known_namespace)
+{
+    struct process all[] = {process("j", 0, 1, 1, 2), process("j", 1, 1, 3, 4), process("j", 0, 1, 5, 9),
+                            process("j", 1, 1, 6, 9)};
+    all[1].launcher_rank = all[3].launcher_rank = 1;
+    assert_selected(all, G_N_ELEMENTS(all), NEWEST_LAUNCH, "1: 1 exec 1 1 exec 1");
+}
+
 TEST(other_jobs_and_programs_without_a_launcher_are_all_kept)
 {
     const struct process all[] = {process("z", 0, 10, 1, 2), process("a", 0, 11, 3, 4),
@@ -66,6 +74,7 @@ int main(void)
         cmocka_unit_test(a_larger_second_launch_keeps_its_new_ranks),
         cmocka_unit_test(an_exec_a_child_and_a_contemporary_belong_to_the_launch),
         cmocka_unit_test(ranks_with_one_pid_in_containers_of_their_own_are_no_exec),
+        cmocka_unit_test(an_exec_is_found_among_ranks_with_one_pid_and_no_known_namespace),
         cmocka_unit_test(other_jobs_and_programs_without_a_launcher_are_all_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
