@@ -30,6 +30,7 @@ static json_t *convert_finding(const void *item)
     json_t *object = json_pack("{ss ss so}", "rule", finding->rule, "severity",
                                severity_name(finding->severity), "message", text_or_null(entry->message));
     with_place(with_ranks(object, entry), &entry->place);
+    json_object_set_new(object, "scattered", json_boolean(finding_is_scattered(finding)));
     json_object_update_new(object, json_pack("{sI si so so so}", "count", (json_int_t)entry->count,
                                              "evidence_rank", finding->evidence_rank, "evidence",
                                              list_of(finding->evidence, convert_evidence), "likewise",

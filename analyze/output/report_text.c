@@ -42,9 +42,8 @@ char *entry_describe_who(const struct entry *entry)
 char *finding_describe_who(const struct finding *finding)
 {
     g_autofree char *who = entry_describe_who(&finding->entry);
-    return finding->scattered && ranks_count(&finding->entry.ranks) > 1
-               ? g_strdup_printf("%s, with rank %d", who, finding->evidence_rank)
-               : g_steal_pointer(&who);
+    return finding_is_scattered(finding) ? g_strdup_printf("%s, with rank %d", who, finding->evidence_rank)
+                                         : g_steal_pointer(&who);
 }
 
 /* A quoted call gets its line, unless that is the finding's own. */

@@ -112,7 +112,12 @@ struct finding *report_finding(struct report *report, const char *rule, GBytes *
 
 void finding_add_place(struct finding *finding, const struct place *place)
 {
-    finding->scattered |= finding->rule && !places_share_line(&finding->entry.place, place);
+    finding->has_other_lines |= finding->rule && !places_share_line(&finding->entry.place, place);
+}
+
+bool finding_is_scattered(const struct finding *finding)
+{
+    return finding->has_other_lines && ranks_count(&finding->entry.ranks) > 1;
 }
 
 void finding_add_subject(struct finding *finding, const char *subject)
@@ -183,7 +188,7 @@ static void take_words(struct finding *finding, struct finding *other)
 static void absorb_finding(struct finding *finding, struct finding *other)
 {
     absorb_entry(&finding->entry, &other->entry);
-    finding->scattered |= other->scattered;
+    finding->has_other_lines |= other->has_other_lines;
     finding_add_place(finding, &other->entry.place);
     finding_add_subject(finding, other->subject);
     for (guint i = 0; i < other->others->len; i++) {

@@ -45,7 +45,7 @@ struct finding {
     bool reaction;     /* it may only be how the program answered another finding, on any rank */
     bool explains_end; /* the job hung or died for this cause, which then needs no finding of its own */
     bool withdrawn;
-    bool scattered; /* some of its calls are at other lines than its place, which is the evidence rank's */
+    bool has_other_lines;     /* among its calls, than that of its place */
     GHashTable *suppressions; /* the set of those that hide it; null if none does */
     const char *cause;        /* as in struct quote */
     int evidence_rank;
@@ -101,6 +101,9 @@ struct finding *report_finding(struct report *report, const char *rule, GBytes *
 
 /* Notes that it covers a call at this place. */
 void finding_add_place(struct finding *finding, const struct place *place);
+
+/* Whether its place is only sure to be the evidence rank's, and not each of its ranks'. */
+bool finding_is_scattered(const struct finding *finding);
 
 /* The subject may be null. */
 void finding_add_subject(struct finding *finding, const char *subject);

@@ -186,6 +186,12 @@ message-mismatch:$(line_of "$SOURCES/nccl_ranks.c" RECEIVE) [1]"
         "that rank 0 waits for, at $(place_of buffering.c LATE_RECEIVE)"
 }
 
+@test "a finding whose ranks are at several lines says whose line it gives" {
+    launch mpich 3 need_buffering
+    assert_says "ranks 0-2 at $(place_of buffering.c RING)" "ranks 0,2, with rank 2 at $(place_of buffering.c ACROSS)"
+    assert_equal "$(report '[.findings[] | select(.scattered) | .ranks] | unique | tojson')" "[[0,1],[0,2]]"
+}
+
 @test "safe exchanges, and cycles that depend on the matching, are left alone" {
     for mpi in openmpi mpich; do
         launch "$mpi" 3 need_no_buffering
