@@ -1,5 +1,7 @@
 #include "analyze/rules/rule.h"
 
+#include "analyze/model/trail.h"
+
 const struct rule *const all_rules[] = {
 #define RULE(id) &id##_rule,
 #include "analyze/rules/rules.def"
@@ -65,7 +67,15 @@ struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *
 struct finding *inquiry_find(const struct inquiry *inquiry, struct failure *failure, enum severity severity,
                              const char *subject)
 {
+    return inquiry_find_at(inquiry, failure, &failure->call, severity, subject);
+}
+
+struct finding *inquiry_find_at(const struct inquiry *inquiry, struct failure *failure,
+                                const struct call *culprit, enum severity severity, const char *subject)
+{
     struct quote call = quote_cause(inquiry->model, &failure->call);
+    call.place = model_place(inquiry->model, culprit);
+    call.trail = trail_of_site(inquiry->model->reader, culprit->site);
     failure->finding = claim(inquiry, &call, severity_name(severity), subject);
     failure->finding->entry.count += failure->count;
     return word_if_needed(inquiry, failure->finding, &call, severity);

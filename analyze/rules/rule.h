@@ -93,6 +93,10 @@ bool inquiry_has_finding(const struct inquiry *inquiry, const struct rule *rule,
 struct finding *inquiry_find(const struct inquiry *inquiry, struct failure *failure, enum severity severity,
                              const char *subject);
 
+/* The same, with the finding at the line of an earlier call that is to blame. */
+struct finding *inquiry_find_at(const struct inquiry *inquiry, struct failure *failure,
+                                const struct call *culprit, enum severity severity, const char *subject);
+
 /* In conclude: withdraws what other rules said of a call that this one explains better. */
 void inquiry_overrule(const struct inquiry *inquiry, const struct quote *call);
 

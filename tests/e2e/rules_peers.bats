@@ -148,6 +148,18 @@ check_missing() {
     on_each_route check_missing
 }
 
+@test "a fault's finding is at the launch, for every rank and for suppressions" {
+    local rank
+    for rank in 0 1; do
+        SLURM_JOB_ID=1 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=$rank P2PTRACE_QUIET=1 \
+            traced "$BUILD/tests/machine-shared" touch_foreign
+    done
+    assert_equal "$(report '.findings[] | "\(.rule):\(.line) \(.ranks) \(.scattered)"' --rule 'peer-*')" \
+        "peer-access-missing:$(at LAUNCH) [0,1] false"
+    echo 'function=*Launch*' >known.txt
+    assert_equal "$(findings --rule 'peer-*' --suppressions known.txt)" ""
+}
+
 @test "a fault after the kernel was seen to finish is not its fault" {
     machine pass_foreign_then_fault
     assert_findings error failed-call note peer-access-missing

@@ -151,10 +151,9 @@ static void report(const struct inquiry *inquiry, const struct trespass *trespas
     const struct peer_link *link = &trespass->link;
     struct quote launch = quote_cause(inquiry->model, &trespass->launch);
     struct finding *finding =
-        fault ? inquiry_find(inquiry, fault, SEVERITY_ERROR, NULL)
+        fault ? inquiry_find_at(inquiry, fault, &trespass->launch, SEVERITY_ERROR, NULL)
               : peer_link_note(inquiry, &launch, link->device, link->peer, trespass->launches);
     if (finding) {
-        finding->entry.place = launch.place;
         explain(inquiry, finding, trespass, fault);
     }
 }
