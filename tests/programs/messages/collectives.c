@@ -64,7 +64,7 @@ SCENARIO(collective_truncated)
     start();
     MPI_Barrier(WORLD);
     MPI_Bcast(out, rank == 1 ? 1 : 8, MPI_INT, 0, WORLD); /* FATAL_SIZE */
-    return MPI_Finalize();
+    return await_abort();
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the prototype */

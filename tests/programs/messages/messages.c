@@ -55,7 +55,7 @@ static int truncate_from(int source)
         MPI_Irecv(in, 2, MPI_INT, source, 0, WORLD, &request); /* FATAL_REQUEST */
         MPI_Wait(&request, IGNORE);
     }
-    return MPI_Finalize();
+    return await_abort();
 }
 
 SCENARIO(truncate_request)

@@ -12,6 +12,12 @@ void start(void)
     MPI_Comm_size(WORLD, &size);
 }
 
+int await_abort(void)
+{
+    MPI_Barrier(WORLD);
+    return MPI_Finalize();
+}
+
 MPI_Comm duplicate(void)
 {
     MPI_Comm comm = MPI_COMM_NULL;

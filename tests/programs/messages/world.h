@@ -17,6 +17,9 @@ extern int in[64];
 
 void start(void);
 
+/* Open MPI's launcher can crash or hang if one rank aborts while another is inside MPI_Finalize. */
+int await_abort(void);
+
 /* A new duplicate of the world, on which errors return. */
 MPI_Comm duplicate(void);
 
