@@ -16,7 +16,7 @@ record() {
 record_mpi() {
     local name=$1 mpi=$2 ranks=$3
     shift 3
-    on_mpi "$mpi" "$ranks" env "P2PTRACE_DIR=$name" "LD_PRELOAD=$BUILD/libp2ptrace.so" "$@" >/dev/null 2>&1
+    P2PTRACE_DIR=$name on_mpi "$mpi" "$ranks" env "LD_PRELOAD=$BUILD/libp2ptrace.so" "$@" >/dev/null 2>&1
 }
 
 # scene NAME SCENE NUMBER
