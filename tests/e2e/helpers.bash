@@ -72,7 +72,8 @@ on_mpi() {
             mpirun.openmpi --oversubscribe -n "$ranks" "$@"
         ;;
     mpich)
-        UCX_TLS=self,sm mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo -n "$ranks" "$@" || {
+        # Its input never ends: passing the end on to ranks that have already gone would kill it with SIGPIPE.
+        UCX_TLS=self,sm mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo -n "$ranks" "$@" <> <(:) || {
             local code=$?
             # After an abort, this launcher returns while its ranks are still being killed.
             while [ "$(p2ptrace hang --json 2>/dev/null | jq .running)" = true ]; do sleep 0.02; done

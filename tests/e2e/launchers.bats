@@ -10,6 +10,8 @@ setup() {
     OPEN_MPI=(mpirun.openmpi --allow-run-as-root --mca oob_tcp_if_include lo --mca plm_rsh_agent "$PROGRAMS/ssh.sh"
         --bind-to none --host 127.0.0.2:2)
     HYDRA=(mpirun.mpich -launcher ssh -launcher-exec "$PROGRAMS/ssh.sh" -iface lo -hosts 127.0.0.2)
+    # An input that never ends, as in on_mpi.
+    exec <> <(:)
 }
 
 # assert_open_mpi_forwards SSH COMMAND...: that ends with mpirun's options.

@@ -34,7 +34,7 @@ launch() {
         ;;
     conda-*)
         UCX_TLS=self,sm FI_PROVIDER=shm \
-            "$BUILD/matrix/mpich/bin/mpirun" -launcher fork -hosts 127.0.0.1 -iface lo -n "$@"
+            "$BUILD/matrix/mpich/bin/mpirun" -launcher fork -hosts 127.0.0.1 -iface lo -n "$@" <> <(:)
         ;;
     *) on_mpi "$mpi" "$@" ;;
     esac
