@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What misuse.bats leaves out: MPI's start and end, other processes, two ranks and Fortran. Each mistake has the result
 # that it would untraced, and is on record.
+# shellcheck disable=SC2030,SC2031 # each function reads only the status of its own `run`
 
 load helpers
 
