@@ -217,7 +217,7 @@ bool tables_make_call(const struct reader *reader, const struct call_cells *row,
         call->finished = true;
         call->end_ns = call->start_ns;
     }
-    return call->site && call->payload && call->depth >= 0;
+    return call->site && call->payload && call->id >= 0 && call->depth >= 0;
 }
 
 static void take_call(struct reader *reader, const struct call_cells *row)

@@ -13,7 +13,7 @@ sqlite3_stmt *tables_select(struct reader *reader, enum row_table table, const c
 /* From the reader's database, all but calls and frames. Sets reader.error on failure. */
 bool tables_load(struct reader *reader);
 
-/* False if the row refers to one that does not exist. */
+/* False if the row refers to one that does not exist, or if its depth or id is negative. */
 bool tables_make_call(const struct reader *reader, const struct call_cells *row, struct call *call);
 
 /* Null if there is no such module. */

@@ -44,3 +44,10 @@ survives() {
 @test "a failed call with no arguments" {
     survives mistakes-shared "UPDATE site SET name = 'cuMemCreate'; UPDATE payload SET args = NULL"
 }
+
+@test "a call with a negative id counts as damaged" {
+    recording mistakes-shared
+    edit merged.db "UPDATE call SET id = -1 - 0x7fffffffffffffff WHERE id = 1"
+    run p2ptrace show merged.db
+    assert_contains "$output" "damaged: no name or arguments for 1 of"
+}
