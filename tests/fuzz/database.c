@@ -123,9 +123,8 @@ static void end_early(GRand *random, sqlite3 *db)
     }
 }
 
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+size_t mutate_input(GRand *random, uint8_t *data, size_t size, size_t most)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     if (pick(random, 10) == 0) {
         return mutate_like_a_disk(random, data, size);
     }

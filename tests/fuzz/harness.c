@@ -11,6 +11,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
+enum {
+    ROUNDS_PER_SEED = 4,
+};
+
 static const struct command *const commands[] = {
 #define COMMAND(id) &id##_command,
 #include "analyze/commands/commands.def"
@@ -131,8 +135,45 @@ size_t mutate_like_a_disk(GRand *random, uint8_t *data, size_t size)
     case 2:
         data[at] ^= (uint8_t)(1 << pick(random, 8));
         return size;
+    case 3:
+        memmove(data + at, data + pick(random, size - length), MIN(length, 32));
+        return size;
     default:
-        LLVMFuzzerMutate(data + at, length + 1, length + 1);
+        data[at] = (uint8_t)mutate_number(random, data[at]);
         return size;
     }
+}
+
+/* The seeds take turns, and each goes through a few rounds of changes. */
+static size_t next_fixed_input(const char *seed_list, uint8_t *data, size_t most)
+{
+    static GStrv seeds;
+    static uint8_t *input;
+    static size_t size;
+    static guint turn;
+    if (!seeds) {
+        seeds = g_strsplit(seed_list, ",", -1);
+        input = g_malloc0(most);
+    }
+    if (turn % ROUNDS_PER_SEED == 0) {
+        int file = open(seeds[turn / ROUNDS_PER_SEED % g_strv_length(seeds)], O_RDONLY);
+        size = (size_t)read(file, input, most);
+        g_assert_true(size <= most);
+        close(file);
+    }
+    g_autoptr(GRand) random = g_rand_new_with_seed(turn++);
+    size = mutate_input(random, input, size, most);
+    memcpy(data, input, size);
+    return size;
+}
+
+/* Coverage varies with addresses, timing and each edit of the code, so a fixed run must not follow it. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    const char *seed_list = g_getenv("FUZZ_FIXED");
+    if (seed_list) {
+        return next_fixed_input(seed_list, data, most);
+    }
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    return mutate_input(random, data, size, most);
 }

@@ -10,7 +10,9 @@
 /* libFuzzer's interface. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+
+/* Each fuzzer has its own. Returns the new size. */
+size_t mutate_input(GRand *random, uint8_t *data, size_t size, size_t most);
 
 /* Writes a file in the current folder, and returns a checksum by which to choose a command. */
 uint64_t harness_write(const char *name, const uint8_t *data, size_t size);
@@ -25,7 +27,7 @@ size_t pick(GRand *random, size_t end);
 /* One near the old number, or at an edge. */
 int64_t mutate_number(GRand *random, int64_t old);
 
-/* Cuts the file short, blanks a stretch or flips a bit, and returns the new size. */
+/* Cuts the file short, blanks a stretch or changes a few bytes, and returns the new size. */
 size_t mutate_like_a_disk(GRand *random, uint8_t *data, size_t size);
 
 #endif

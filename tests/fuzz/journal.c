@@ -75,9 +75,8 @@ static void mutate_field(GRand *random, uint8_t *data, size_t size)
     memcpy(field, &number, width);
 }
 
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most __attribute__((unused)), unsigned seed)
+size_t mutate_input(GRand *random, uint8_t *data, size_t size, size_t most __attribute__((unused)))
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     if (size < JOURNAL_BLOCK_BYTES || pick(random, 16) == 0) {
         return mutate_like_a_disk(random, data, size);
     }

@@ -16,12 +16,15 @@ done
 # Leaks are left to `make sanitize`: GLib drops its table of interned strings on purpose when that grows.
 ASAN_OPTIONS+=:detect_leaks=0:malloc_context_size=0:quarantine_size_mb=16
 
-# fuzz NAME RUNS. No clock, absolute path, variable or order of a folder's entries may steer it.
+# fuzz NAME RUNS. Without a seed of the user's, FUZZ_FIXED makes the harness choose the inputs.
 fuzz() {
     mkdir -p "$work/$1/corpus"
     cd "$work/$1"
     find "../seeds/$1" -type f | LC_ALL=C sort | paste -sd, | tr -d '\n' >seeds
-    env -i ASAN_OPTIONS="$ASAN_OPTIONS" UBSAN_OPTIONS="$UBSAN_OPTIONS" G_SLICE="$G_SLICE" G_DEBUG="$G_DEBUG" PATH="$PATH" \
+    local fixed=()
+    [ -n "${FUZZ_SEED-}" ] || fixed=("FUZZ_FIXED=$(<seeds)")
+    env -i "${fixed[@]}" \
+        ASAN_OPTIONS="$ASAN_OPTIONS" UBSAN_OPTIONS="$UBSAN_OPTIONS" G_SLICE="$G_SLICE" G_DEBUG="$G_DEBUG" PATH="$PATH" \
         "../../fuzz-$1" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-$2}" -seed_inputs=@seeds -reload=0 \
         -purge_allocator_interval=-1 -use_counters=0 -use_cmp=0 -use_memmem=0 -entropic=0 -print_funcs=0 \
         -mutate_depth=4 -max_len=$((1 << 18)) -timeout=60 -malloc_limit_mb=512 -detect_leaks=0 corpus 2>log
