@@ -40,7 +40,7 @@ static void add_places(struct finding *finding, const struct hang *hang)
         const struct activity *activity = ((const struct group *)hang->groups->pdata[i])->first;
         int rank = activity->party->process.rank;
         if (ranks_contain(&finding->entry.ranks, rank) && !ranks_contain(&first->ranks, rank)) {
-            finding_add_place(finding, activity_place(activity));
+            spread_add(&finding->spread, activity_place(activity), rank);
         }
     }
 }

@@ -23,6 +23,7 @@ static void free_finding(void *data)
     g_hash_table_unref(finding->subjects);
     g_hash_table_unref(finding->later_causes);
     g_clear_pointer(&finding->suppressions, g_hash_table_unref);
+    spread_clear(&finding->spread);
     g_free(finding->advice);
     free_entry(&finding->entry);
 }
@@ -110,14 +111,10 @@ struct finding *report_finding(struct report *report, const char *rule, GBytes *
     return finding;
 }
 
-void finding_add_place(struct finding *finding, const struct place *place)
-{
-    finding->has_other_lines |= finding->rule && !places_share_line(&finding->entry.place, place);
-}
-
 bool finding_is_scattered(const struct finding *finding)
 {
-    return finding->has_other_lines && ranks_count(&finding->entry.ranks) > 1;
+    return ranks_count(&finding->entry.ranks) > 1 &&
+           !spread_meets_at(&finding->spread, &finding->entry.place);
 }
 
 void finding_add_subject(struct finding *finding, const char *subject)
@@ -188,8 +185,7 @@ static void take_words(struct finding *finding, struct finding *other)
 static void absorb_finding(struct finding *finding, struct finding *other)
 {
     absorb_entry(&finding->entry, &other->entry);
-    finding->has_other_lines |= other->has_other_lines;
-    finding_add_place(finding, &other->entry.place);
+    spread_add_all(&finding->spread, &other->spread);
     finding_add_subject(finding, other->subject);
     for (guint i = 0; i < other->others->len; i++) {
         finding_add_subject(finding, other->others->pdata[i]);

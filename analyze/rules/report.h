@@ -2,8 +2,7 @@
 #ifndef P2PTRACE_ANALYZE_REPORT_H
 #define P2PTRACE_ANALYZE_REPORT_H
 
-#include "analyze/base/ranks.h"
-#include "analyze/symbols/place.h"
+#include "analyze/rules/spread.h"
 #include "analyze/trace/process.h"
 
 enum severity {
@@ -45,7 +44,7 @@ struct finding {
     bool reaction;     /* it may only be how the program answered another finding, on any rank */
     bool explains_end; /* the job hung or died for this cause, which then needs no finding of its own */
     bool withdrawn;
-    bool has_other_lines;     /* among its calls, than that of its place */
+    struct spread spread;
     GHashTable *suppressions; /* the set of those that hide it; null if none does */
     const char *cause;        /* as in struct quote */
     int evidence_rank;
@@ -99,10 +98,7 @@ struct stop *report_stop(struct report *report, char *key);
 /* The calls that a suppression matches, by the rule and their trail, have an entry apart from the others. */
 struct finding *report_finding(struct report *report, const char *rule, GBytes *trail, char *key);
 
-/* Notes that it covers a call at this place. */
-void finding_add_place(struct finding *finding, const struct place *place);
-
-/* Whether its place is only sure to be the evidence rank's, and not each of its ranks'. */
+/* Whether some of its ranks are only at other lines than its place, which is the evidence rank's. */
 bool finding_is_scattered(const struct finding *finding);
 
 /* The subject may be null. */

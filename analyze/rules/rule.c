@@ -22,7 +22,7 @@ static struct finding *claim(const struct inquiry *inquiry, const struct quote *
                        g_strdup_printf("%s %s %s %s", inquiry->rule->name, variant,
                                        call->cause ? call->cause : "", inquiry->job ? inquiry->job : ""));
     ranks_add(&finding->entry.ranks, call->rank);
-    finding_add_place(finding, &call->place);
+    spread_add(&finding->spread, &call->place, call->rank);
     finding_add_subject(finding, subject);
     return finding;
 }
@@ -51,11 +51,10 @@ struct finding *inquiry_flag_with(const struct inquiry *inquiry, const struct qu
 {
     struct quote cause = *lead;
     cause.rank = call->rank;
+    cause.place = call->place;
     struct finding *finding = claim(inquiry, &cause, "", subject);
     finding->entry.count++;
-    struct finding *unworded = word_if_needed(inquiry, finding, lead, severity);
-    finding_add_place(finding, &call->place);
-    return unworded;
+    return word_if_needed(inquiry, finding, lead, severity);
 }
 
 struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *call, enum severity severity,

@@ -92,6 +92,15 @@ TEST(ranks_at_different_lines_are_not_all_put_at_one)
                  "rank 0 at 3: 2 note, said 1, cited 1, advised 1\n");
 }
 
+TEST(ranks_that_all_pass_one_line_are_put_at_it)
+{
+    const struct flag flags[] = {{0, "a", 1, SEVERITY_NOTE, NULL},
+                                 {0, "a", 2, SEVERITY_NOTE, NULL},
+                                 {1, "a", 3, SEVERITY_NOTE, NULL},
+                                 {1, "a", 2, SEVERITY_ERROR, NULL}};
+    assert_found(flags, G_N_ELEMENTS(flags), "ranks 0-1 at 2: 4 error, said 3, cited 3, advised 3\n");
+}
+
 enum {
     THREADS = 4,
     TRAILS = 50000,
@@ -139,6 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_of_the_gravest_gives_the_words),
         cmocka_unit_test(ranks_at_different_lines_are_not_all_put_at_one),
+        cmocka_unit_test(ranks_that_all_pass_one_line_are_put_at_it),
         cmocka_unit_test(reports_on_several_threads_share_the_suppressions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

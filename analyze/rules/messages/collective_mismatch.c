@@ -5,22 +5,32 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Counts the ranks towards the finding at that call's line. Returns it if it needs its words. */
-static struct finding *flag_ranks(const struct inquiry *inquiry, const struct quote *call,
-                                  const struct ranks *ranks)
+/* The first camp is tried last, since a process can have members in several. Null if it made no call. */
+static const struct quote *call_of_rank(const GPtrArray *camps, int rank)
+{
+    for (guint i = camps->len; i-- > 0;) {
+        const struct camp *camp = camps->pdata[i];
+        if (ranks_contain(&camp->ranks, rank)) {
+            return camp->turn->call;
+        }
+    }
+    return NULL;
+}
+
+/* Counts the ranks towards the finding at the lead's line. Returns it if it needs its words. */
+static struct finding *flag_ranks(const struct inquiry *inquiry, const struct quote *lead,
+                                  const struct ranks *ranks, const GPtrArray *camps)
 {
     struct finding *finding = NULL;
-    struct quote quote = *call;
     for (guint i = 0; i < ranks_range_count(ranks); i++) {
         struct rank_range range = ranks_range(ranks, i);
         for (int64_t rank = range.first; rank <= range.last; rank++) {
-            quote.rank = (int)rank;
-            struct finding *fresh = inquiry_flag(inquiry, &quote, SEVERITY_ERROR, NULL);
+            const struct quote *own = call_of_rank(camps, (int)rank);
+            struct quote call = own ? *own : *lead;
+            call.rank = (int)rank;
+            struct finding *fresh = inquiry_flag_with(inquiry, lead, &call, SEVERITY_ERROR, NULL);
             finding = fresh ? fresh : finding;
         }
-    }
-    if (finding) {
-        finding->evidence_rank = call->rank;
     }
     return finding;
 }
@@ -146,13 +156,7 @@ static void report_mismatch(const struct inquiry *inquiry, const struct series *
     } else {
         return;
     }
-    struct finding *finding = flag_ranks(inquiry, odd->turn->call, &ranks);
-    for (guint i = 0; finding && i < camps->len; i++) {
-        const struct camp *camp = camps->pdata[i];
-        if (ranks_contain(&ranks, camp->first->rank)) {
-            finding_add_place(finding, &camp->turn->call->place);
-        }
-    }
+    struct finding *finding = flag_ranks(inquiry, odd->turn->call, &ranks, camps);
     ranks_clear(&ranks);
     claim_failures(inquiry, series);
     if (!finding) {
@@ -200,7 +204,7 @@ static void report_absence(const struct inquiry *inquiry, const struct series *s
             ranks_add(&absent, member->rank);
         }
     }
-    struct finding *finding = flag_ranks(inquiry, call, &absent);
+    struct finding *finding = flag_ranks(inquiry, call, &absent, camps);
     if (finding) {
         g_autofree char *who = ranks_describe(&absent);
         finding_say(finding, "%s skipped this %s, or an earlier one like it", who, call->name);
