@@ -80,8 +80,11 @@ process_facts() {
 }
 
 persistent_error() {
-    assert_equal "$(launch_traced 2 "$programs/scenarios" persistent-error)" \
-        "$(launch 2 "$programs/scenarios" persistent-error)"
+    local untraced traced
+    untraced=$(launch 2 "$programs/scenarios" persistent-error)
+    traced=$(launch_traced 2 "$programs/scenarios" persistent-error)
+    [[ $untraced == [01][01] ]]
+    assert_equal "$traced" "$untraced"
     assert_equal "$(sql "SELECT value FROM property WHERE name = 'mpi.counters'")" \
         "$([[ $mpi != *openmpi ]] || echo incomplete)"
 }
