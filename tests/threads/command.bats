@@ -27,7 +27,7 @@ no_race() {
     tar -xzf "$BATS_TEST_DIRNAME/../recordings/halo-hasty.tar.gz"
     no_race 1 report -o page.html raw
     no_race 0 summary
-    echo 'function=main' >known.txt
+    echo 'function=MPI_*' >known.txt
     no_race 0 check --suppressions known.txt raw
 }
 
