@@ -51,7 +51,8 @@ struct rule {
 
     /*
      * For each call, as a model_observer. The model has no failure for that call yet. Several processes are
-     * observed at once, so it has no job state, and its findings join the others' just before check.
+     * observed at once, so it has no job state, and its findings join the others' just before check:
+     * a pointer to one must not be kept until then, nor may it use inquiry_find.
      */
     void (*observe)(const struct inquiry *inquiry, const struct call *call);
     /* After a process's last call. Processes come one at a time, in the order of their ranks. */

@@ -17,8 +17,8 @@ void citations_clear(struct citations *citations);
 void citations_hand_over(struct citations *citations, GPtrArray *quotes);
 
 /*
- * Once a site has been quoted with several sets of arguments,
- * its further successful calls share one that leaves the arguments out.
+ * Once a site has been quoted with several sets of arguments, its further successful calls share a quote that
+ * leaves the arguments out.
  */
 const struct quote *citations_add(struct citations *citations, const struct model *model,
                                   const struct call *call);
