@@ -30,7 +30,7 @@ static void add_comm(struct comms *comms, const struct call *call, uint64_t id)
         .id = id,
         .made = *call,
         .rank = (int)detail_int(call, "new_rank", -1),
-        .size = (int)detail_int(call, "new_size", 0),
+        .size = (int)CLAMP(detail_int(call, "new_size", 0), 0, INT_MAX),
         .members = g_intern_string(detail_string(call, "members")),
         .remote_members = g_intern_string(detail_string(call, "remote_members")),
         .in_neighbors = g_intern_string(detail_string(call, "in_neighbors")),

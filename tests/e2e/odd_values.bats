@@ -51,3 +51,11 @@ survives() {
     run p2ptrace show merged.db
     assert_contains "$output" "damaged: no name or arguments for 1 of"
 }
+
+@test "a death in a send on a communicator of negative size" {
+    survives halo-hasty "UPDATE payload SET details = json_replace(details, '\$.new_size', -2147483648);
+        DELETE FROM call WHERE id > (SELECT min(id) FROM calls WHERE args ->> 'dest' >= 0);
+        UPDATE call SET end_ns = NULL WHERE id = (SELECT max(id) FROM call); UPDATE process SET exit_ns = NULL"
+    run -1 p2ptrace hang --all merged.db
+    refute_contains "$output" 2147483647
+}
