@@ -98,11 +98,12 @@ static void mutate_rows(GRand *random, sqlite3 *db)
     g_autofree char *chosen = pick_row(random, table, key);
     g_autofree char *other = pick_row(random, table, column);
     size_t share = pick(random, 2) ? 1 : 3;
-    g_autofree char *where = pick(random, 6)
+    g_autofree char *where = pick(random, 3)
                                  ? g_strdup_printf("WHERE %s IS %s AND chance(%zu)", key, chosen, share)
-                                 : g_strdup("WHERE chance(3)");
-    g_free(pick(random, 16) ? ask(db, "UPDATE OR REPLACE %s SET %s = mutated(%s, %s) %s", table, column,
-                                  column, other, where)
+                                 : g_strdup_printf("WHERE chance(%zu)", share);
+    guint32 seed = pick(random, 2) ? g_rand_int(random) : 0;
+    g_free(pick(random, 16) ? ask(db, "UPDATE OR REPLACE %s SET %s = mutated(%s, %s, %u) %s", table, column,
+                                  column, other, seed, where)
                             : ask(db, "DELETE FROM %s %s", table, where));
 }
 

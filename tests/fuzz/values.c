@@ -97,7 +97,9 @@ static char *mutate_text_or_json(GRand *random, const char *old)
 
 static void mutated(sqlite3_context *result, int count __attribute__((unused)), sqlite3_value **values)
 {
-    GRand *random = sqlite3_user_data(result);
+    guint32 seed = (guint32)sqlite3_value_int64(values[2]);
+    g_autoptr(GRand) own = seed ? g_rand_new_with_seed(seed) : NULL;
+    GRand *random = own ? own : sqlite3_user_data(result);
     size_t way = pick(random, 16);
     if (way == 0) {
         sqlite3_result_null(result);
@@ -113,5 +115,5 @@ static void mutated(sqlite3_context *result, int count __attribute__((unused)), 
 
 void values_add_function(sqlite3 *db, GRand *random)
 {
-    sqlite3_create_function(db, "mutated", 2, SQLITE_UTF8, random, mutated, NULL, NULL);
+    sqlite3_create_function(db, "mutated", 3, SQLITE_UTF8, random, mutated, NULL, NULL);
 }

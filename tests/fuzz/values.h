@@ -5,7 +5,10 @@
 #include <glib.h>
 #include <sqlite3.h>
 
-/* Adds the SQL function mutated(OLD, OTHER), where OTHER is the same column of another row. */
+/*
+ * Adds the SQL function mutated(OLD, OTHER, SEED), where OTHER is the same column of another row. Unless SEED
+ * is 0, like values get the same change, so that ranks agree on an odd one.
+ */
 void values_add_function(sqlite3 *db, GRand *random);
 
 #endif
