@@ -155,7 +155,7 @@ reader|blocked|read|$PWD/fifo|$(at stalls.c READ)|read_fifo reader"
             "$BUILD/tests/watchdog-ranks-$mpi" TEST >log 2>&1 3>&- &
         JOB=$!
         await_samples MPI_Barrier 2
-        await "SELECT (SELECT time_ns FROM sample JOIN process ON id = process WHERE rank = 1) > min(start_ns)
+        await "SELECT (SELECT time_ns FROM sample JOIN process ON process.id = process WHERE rank = 1) > min(start_ns)
             FROM calls WHERE name = 'MPI_Iprobe'"
         kill_job
         assert_equal "$(sampled "is_main AND rank = 0" "state, line")" "spinning|$(at ranks.c RECEIVE)"
