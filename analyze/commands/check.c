@@ -2,8 +2,8 @@
 #include "analyze/base/text.h"
 #include "analyze/commands/command.h"
 #include "analyze/commands/policy_options.h"
-#include "analyze/output/report_json.h"
-#include "analyze/output/report_text.h"
+#include "analyze/output/check_json.h"
+#include "analyze/output/check_text.h"
 
 static int check(const struct invocation *invocation, const struct policy *policy)
 {

@@ -96,7 +96,7 @@ const char *command_trace_path(const struct invocation *invocation)
 void command_warn_of_recurrence(const struct trace *trace)
 {
     if (trace->launch_count > 1) {
-        print_diagnostic("%s holds %d launches with one id; using the newest (--launch 1 is the oldest)",
+        print_diagnostic("%s holds %d launches with one id; using the newest (see --launch; 1 is the oldest)",
                          trace->path, trace->launch_count);
     }
 }

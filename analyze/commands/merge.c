@@ -8,7 +8,7 @@
 static const char *take_output(int option __attribute__((unused)), const char *value, void *output)
 {
     *(const char **)output = value;
-    return *value ? NULL : "a file name";
+    return *value && !g_str_equal(value, "-") ? NULL : "a file name";
 }
 
 static bool is_input(const struct trace *trace, const struct stat *output)

@@ -5,8 +5,8 @@
 #include "analyze/launch/forward.h"
 #include "analyze/launch/library.h"
 #include "analyze/launch/stall.h"
+#include "analyze/output/check_text.h"
 #include "analyze/output/hang_report.h"
-#include "analyze/output/report_text.h"
 #include "analyze/rules/check.h"
 #include "analyze/rules/rule.h"
 #include "analyze/trace/folder.h"
@@ -39,10 +39,11 @@ static void limit_stall(struct launch_job *job, int64_t timeout_ns)
 {
     const char *given = g_getenv("P2PTRACE_STALL");
     int64_t stall_ns = DEFAULT_STALL_NS;
-    if (given && duration_parse(given, &stall_ns) && stall_ns > 0 && stall_ns <= timeout_ns) {
-        return;
+    if (!given || !duration_parse(given, &stall_ns) || stall_ns <= 0) {
+        stall_ns = DEFAULT_STALL_NS;
     }
-    g_autofree char *seconds = g_strdup_printf("%.3f", (double)MIN(timeout_ns, DEFAULT_STALL_NS) / SECOND_NS);
+    /* Always set, since the library takes no unit but seconds. */
+    g_autofree char *seconds = g_strdup_printf("%.9f", (double)MIN(timeout_ns, stall_ns) / SECOND_NS);
     launch_job_set(job, "P2PTRACE_STALL", seconds);
 }
 

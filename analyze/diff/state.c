@@ -23,7 +23,7 @@ static void add(GArray *state, enum field_kind kind, const char *name, const cha
 static void describe_device(GArray *state, const struct walk *walk)
 {
     const struct call *call = &walk->call;
-    struct selection selection = devices_selection(&walk->devices, call->thread);
+    struct device_selection selection = devices_selection(&walk->devices, call->thread);
     int device = call->payload->device;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, device == NO_DEVICE ? "none" : "%d", device);
@@ -77,7 +77,7 @@ static void describe_peers(GArray *state, const struct walk *walk)
 
 void state_note_switch(GArray *state, const struct walk *walk)
 {
-    struct selection selection = devices_selection(&walk->devices, walk->call.thread);
+    struct device_selection selection = devices_selection(&walk->devices, walk->call.thread);
     int device = walk->call.payload->device;
     if (!selection.call.site || !selection.switched.site || device == NO_DEVICE ||
         device == selection.device || fields_find(state, SWITCH_FIELD)) {

@@ -102,7 +102,6 @@ bool walk_next(struct walk *walk)
         call->site = NULL;
         return false;
     }
-    walk->thread = threads_feed(&walk->threads, call);
-    devices_feed(&walk->devices, walk->thread, call);
+    devices_feed(&walk->devices, threads_feed(&walk->threads, call), call);
     return true;
 }

@@ -20,7 +20,6 @@ struct walk {
     struct reader *reader;
     bool across_ranks;
     struct call call; /* the current one, which the peers and the objects have not seen yet */
-    const struct thread *thread;
     struct threads threads;
     struct devices devices;
     struct peers peers;

@@ -84,7 +84,9 @@ static void judge(struct pair *pair, GHashTable *facts)
     } else if (trial->isolation.ending != ENDING_FINISHED) {
         pair->health = health_after(trial->isolation.ending);
         pair->message = g_strdup_printf("%s %s", steps_in_words[trial->step], trial->isolation.how);
-        pair->advice = advise(facts, trial, trial->step);
+        pair->advice = trial->isolation.ending == ENDING_NOT_STARTED
+                           ? g_strdup("See this user's limits on processes and memory with 'ulimit -a'.")
+                           : advise(facts, trial, trial->step);
     } else if (trial->from != trial->to && !trial->can_access) {
         pair->health = HEALTH_NO_PEER_ACCESS;
         pair->message =

@@ -203,3 +203,19 @@ GPtrArray *graph_walk(struct graph *graph, const GPtrArray *starts, node_test *g
     }
     return reached;
 }
+
+struct node *unknown_end(struct graph *graph, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    struct node *node = graph_add(graph, END_UNKNOWN, NULL);
+    node->reason = g_intern_string(reason);
+    return node;
+}
+
+bool node_is_not_host(const struct node *node, const void *data __attribute__((unused)))
+{
+    return !node->is_host;
+}

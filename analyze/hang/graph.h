@@ -66,6 +66,8 @@ static inline bool node_is_end(const struct node *node)
 
 typedef bool node_test(const struct node *node, const void *data);
 
+bool node_is_not_host(const struct node *node, const void *data);
+
 /* Releases the nodes that pass the test, then all that this ends the wait of. The rest are marked as stuck.
  */
 void graph_reduce(struct graph *graph, node_test *is_released, const void *data);
@@ -75,5 +77,7 @@ bool graph_mark_cycles(struct graph *graph);
 
 /* A new array of the starts and of the nodes that they lead to, by way of nodes that pass the test. */
 GPtrArray *graph_walk(struct graph *graph, const GPtrArray *starts, node_test *goes_on, const void *data);
+
+struct node *unknown_end(struct graph *graph, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

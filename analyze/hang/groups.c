@@ -17,7 +17,7 @@ static void append_stack(GString *key, const GArray *frames)
  * A spinning thread is caught at a different spot each time, so of its sample only the function counts.
  * Inside a call not even that does, or a rank whose stack is missing would pass for the odd one.
  */
-static char *describe_likeness(const struct activity *activity)
+static char *likeness_key(const struct activity *activity)
 {
     const struct party *party = activity->party;
     const struct sighting *sighting = activity_sighting(activity);
@@ -34,7 +34,7 @@ static char *describe_likeness(const struct activity *activity)
 
 static void add(struct hang *hang, GHashTable *by_likeness, const struct activity *activity)
 {
-    char *likeness = describe_likeness(activity);
+    char *likeness = likeness_key(activity);
     struct group *group = g_hash_table_lookup(by_likeness, likeness);
     if (!group) {
         group =
@@ -47,11 +47,6 @@ static void add(struct hang *hang, GHashTable *by_likeness, const struct activit
     ranks_add(&group->ranks, activity->party->process.rank);
     group->lasted_ns = MIN(group->lasted_ns, activity->lasted_ns);
     g_ptr_array_add(group->nodes, activity->node);
-}
-
-static bool is_not_host(const struct node *node, const void *data __attribute__((unused)))
-{
-    return !node->is_host;
 }
 
 static bool forks(const struct node *node)
@@ -85,7 +80,7 @@ static bool has_only_choices(const struct group *group, const GPtrArray *reached
 
 static void find_awaited(struct hang *hang, struct group *group)
 {
-    g_autoptr(GPtrArray) reached = graph_walk(&hang->graph, group->nodes, is_not_host, NULL);
+    g_autoptr(GPtrArray) reached = graph_walk(&hang->graph, group->nodes, node_is_not_host, NULL);
     const struct party *alone = group->size == 1 ? group->first->party : NULL;
     for (guint i = 0; i < reached->len; i++) {
         const struct node *node = reached->pdata[i];

@@ -16,7 +16,7 @@ struct answer *resolver_shared(const struct resolver *resolver, char *descriptio
     return answer;
 }
 
-char *describe_need(const struct need *need)
+char *need_key(const struct need *need)
 {
     const struct channel *channel = &need->channel;
     const struct collective *collective = &need->collective;

@@ -167,14 +167,3 @@ struct sighting snapshot_sighting(const struct snapshot *snapshot, const struct 
     const struct stack *stack = reader_sample_stack(snapshot->model->reader, sample);
     return (struct sighting){*sample, g_array_ref(stack->frames), stack->place};
 }
-
-struct node *unknown_end(struct graph *graph, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    struct node *node = graph_add(graph, END_UNKNOWN, NULL);
-    node->reason = g_intern_string(reason);
-    return node;
-}

@@ -59,7 +59,7 @@ struct activity {
     struct sighting sighting;
     struct quote last_like;
     const char *likeness; /* what the members of a collective must agree on */
-    const char *change;   /* from that call, in words */
+    const char *change;   /* from last_like, in words */
 
     GArray *needs;
     bool may_just_be_slow; /* a CUDA call that is not known to wait for the pending work */

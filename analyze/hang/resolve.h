@@ -30,7 +30,7 @@ struct answer resolve_nccl(const struct resolver *resolver, const struct need *n
 
 /* The answer that is filed under this description, which it takes. A new one has no node yet. */
 struct answer *resolver_shared(const struct resolver *resolver, char *description);
-char *describe_need(const struct need *need);
+char *need_key(const struct need *need);
 
 /* Whether the party is known to have made a collective that is not the one needed. */
 bool made_other_collective(const struct party *party, struct channel channel, const struct need *need);

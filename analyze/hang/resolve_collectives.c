@@ -1,6 +1,5 @@
 #include "analyze/base/text.h"
 #include "analyze/hang/resolve_mpi.h"
-#include "analyze/hang/snapshot.h"
 
 struct roll_call {
     GPtrArray *absent;
@@ -54,7 +53,7 @@ static struct answer assemble_collective(const struct resolver *resolver, const 
 
 struct answer resolve_collective(const struct resolver *resolver, const struct need *need)
 {
-    struct answer *answer = resolver_shared(resolver, describe_need(need));
+    struct answer *answer = resolver_shared(resolver, need_key(need));
     if (!answer->node) {
         *answer = need->members
                       ? assemble_collective(resolver, need)

@@ -1,7 +1,5 @@
 #include "analyze/hang/resolve_mpi.h"
 
-#include "analyze/hang/snapshot.h"
-
 #include <inttypes.h>
 
 static struct answer meet(const struct resolver *resolver, struct party *party, struct party *peer,

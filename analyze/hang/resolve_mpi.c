@@ -1,7 +1,5 @@
 #include "analyze/hang/resolve_mpi.h"
 
-#include "analyze/hang/snapshot.h"
-
 struct node *resolver_host(const struct resolver *resolver, const struct party *party, int rank,
                            uint64_t comm)
 {

@@ -1,6 +1,5 @@
 #include "analyze/base/table.h"
 #include "analyze/hang/resolve.h"
-#include "analyze/hang/snapshot.h"
 
 #include <inttypes.h>
 
@@ -115,7 +114,7 @@ struct answer resolve_nccl(const struct resolver *resolver, const struct need *n
 {
     struct need shared = *need;
     shared.channel.tag = need->channel.kind == CHANNEL_NCCL_COLLECTIVE ? CHANNEL_NONE : need->channel.tag;
-    struct answer *answer = resolver_shared(resolver, describe_need(&shared));
+    struct answer *answer = resolver_shared(resolver, need_key(&shared));
     if (!answer->node) {
         *answer = assemble(resolver, need);
     }

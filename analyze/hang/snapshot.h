@@ -31,8 +31,6 @@ struct node *snapshot_awaited_work(const struct snapshot *snapshot, const struct
 /* Of MPI_Win_lock or MPI_Win_lock_all. */
 struct lock lock_of(const struct call *call);
 
-struct node *unknown_end(struct graph *graph, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
 /* How a call differs from an earlier one of its function, in words. Interned. */
 const char *describe_change(const struct call *earlier, const struct call *call);
 

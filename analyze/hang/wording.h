@@ -10,7 +10,7 @@ char *group_describe(const struct group *group);
 /* "crashed with SIGSEGV at address 0x0", "exited with code 1" and the like. */
 char *ending_describe(const struct party *party);
 
-/* "blocked in read on /dev/x, in libucp.so.0"; null without a sample. */
+/* "blocked in the system call read on /dev/x, in libucp.so.0"; null without a sample. */
 char *sighting_describe(const struct sighting *sighting);
 
 /* The innermost library on its stack, other than the C library, if the thread is not in the program's code.

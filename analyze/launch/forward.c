@@ -23,10 +23,13 @@ static bool runs_its_arguments(const char *program)
 /* In "env A=1 LD_PRELOAD=other.so ./app", before a launcher or after it, the library would be lost. */
 static void extend_env_commands(struct launch_job *job)
 {
+    static const char *const settings_and_options[] = {"*=*", "-*", NULL};
+    static const char *const options_with_values[] = {"-u", "--unset", "-C", "--chdir", NULL};
     char **words = launch_job_words(job);
     bool in_env = false;
     for (guint i = 0; words[i]; i++) {
-        in_env = in_env && text_matches_any(words[i], (const char *const[]){"*=*", "-*", NULL});
+        in_env = in_env && (text_matches_any(words[i], settings_and_options) ||
+                            text_matches_any(words[i - 1], options_with_values));
         if (in_env) {
             launch_job_replace(job, i, launch_job_extend_setting(job, words[i]));
         }

@@ -1,12 +1,9 @@
 #include "analyze/model/comms.h"
 
 #include "analyze/base/table.h"
+#include "analyze/trace/limits.h"
 
 #include <string.h>
-
-enum {
-    MOST_MEMBERS = 1 << 22
-};
 
 void comms_init(struct comms *comms)
 {
@@ -77,7 +74,7 @@ static void feed_mpi(struct comms *comms, const struct call *call)
 int nccl_comm_size(const struct call *call)
 {
     int64_t size = detail_int(call, "comm_size", 0);
-    return (int)CLAMP(size, 0, MOST_MEMBERS);
+    return (int)CLAMP(size, 0, MOST_RANKS);
 }
 
 static struct nccl_member *claim_member(struct comms *comms, uint64_t comm, int rank)
@@ -94,7 +91,7 @@ static void feed_nccl(struct comms *comms, const struct call *call)
     uint64_t comm = call_comm_id(call);
     int size = nccl_comm_size(call);
     bool holds_all = call_is(call, "ncclCommInitAll");
-    int first = holds_all ? 0 : (int)CLAMP(detail_int(call, "comm_rank", -1), -1, MOST_MEMBERS);
+    int first = holds_all ? 0 : (int)CLAMP(detail_int(call, "comm_rank", -1), -1, MOST_RANKS);
     int count = holds_all ? MIN(size, JOURNAL_MAX_ELEMENTS) : 1;
     for (int rank = first; comm && first >= 0 && rank < first + count; rank++) {
         struct nccl_member *member = claim_member(comms, comm, rank);
@@ -143,7 +140,7 @@ static bool parse_range(GArray *ranks, const char *text)
     }
     step = last < first ? -ABS(step) : ABS(step);
     int64_t count = (last - first) / step + 1;
-    if (ranks->len + count > MOST_MEMBERS) {
+    if (ranks->len + count > MOST_RANKS) {
         return false;
     }
     for (int64_t i = 0; i < count; i++) {

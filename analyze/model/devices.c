@@ -30,10 +30,10 @@ uint64_t devices_ended_context(const struct devices *devices, const struct call 
                : (uintptr_t)table_get(devices->primaries, call_int(call, "dev", NO_DEVICE));
 }
 
-struct selection devices_selection(const struct devices *devices, int64_t thread)
+struct device_selection devices_selection(const struct devices *devices, int64_t thread)
 {
-    const struct selection *selection = table_get(devices->selections, thread);
-    return selection ? *selection : (struct selection){.device = NO_DEVICE};
+    const struct device_selection *selection = table_get(devices->selections, thread);
+    return selection ? *selection : (struct device_selection){.device = NO_DEVICE};
 }
 
 static void learn_context(struct devices *devices, uint64_t context, int device)
@@ -60,10 +60,10 @@ static int chosen_device(const struct devices *devices, const struct call *call)
 
 static void select_device(struct devices *devices, const struct thread *thread, const struct call *call)
 {
-    struct selection selection = devices_selection(devices, call->thread);
+    struct device_selection selection = devices_selection(devices, call->thread);
     int device = chosen_device(devices, call);
     if (call->depth == 0) {
-        selection = (struct selection){.device = device};
+        selection = (struct device_selection){.device = device};
         if (device != NO_DEVICE) {
             selection.call = *call;
         }

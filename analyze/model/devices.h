@@ -4,7 +4,7 @@
 
 #include "analyze/model/threads.h"
 
-struct selection {
+struct device_selection {
     struct call call; /* the thread's own choice; none if it made none that still holds */
     int device;
     struct call switched; /* the latest change of context since, made inside some other call */
@@ -15,7 +15,7 @@ struct devices {
     int count;
     GHashTable *contexts;   /* handle -> ordinal + 1 */
     GHashTable *primaries;  /* ordinal -> handle */
-    GHashTable *selections; /* thread -> struct selection */
+    GHashTable *selections; /* thread -> struct device_selection */
 };
 
 void devices_init(struct devices *devices);
@@ -28,6 +28,6 @@ int devices_of_context(const struct devices *devices, uint64_t context);
 /* The context that a call destroys or resets, if call_ends_context holds for it. 0 if that is not known. */
 uint64_t devices_ended_context(const struct devices *devices, const struct call *call);
 
-struct selection devices_selection(const struct devices *devices, int64_t thread);
+struct device_selection devices_selection(const struct devices *devices, int64_t thread);
 
 #endif

@@ -19,7 +19,7 @@ struct peer_link {
 struct peer_enable {
     int current; /* when the driver was asked */
     int peer;
-    struct selection selection;
+    struct device_selection selection;
     struct peer_link link;     /* from the current device to the peer */
     struct peer_link intended; /* the link that the program seems to have meant; often the same */
     struct peer_link reverse;

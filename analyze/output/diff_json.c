@@ -120,17 +120,12 @@ static json_t *convert_setup_change(const void *item)
     return object;
 }
 
-static json_t *convert_name(const void *name)
-{
-    return text_or_null(name);
-}
-
 static json_t *convert_addition(const void *item)
 {
     const struct addition *addition = item;
     return json_pack("{ss so sI so so}", "side", side_key(addition->side), "library",
                      text_or_null(addition->library), "count", (json_int_t)addition->count, "names",
-                     list_of(addition->names, convert_name), "ranks", list_of_ranks(&addition->ranks));
+                     list_of_texts(addition->names), "ranks", list_of_ranks(&addition->ranks));
 }
 
 static json_t *convert_caveat(const void *item)

@@ -85,11 +85,12 @@ static guint room_for(const struct diff *diff, const GPtrArray *items, guint roo
     return diff->options.everything ? items->len : MIN(items->len, room);
 }
 
-static void print_rest(const struct columns *columns, const GPtrArray *items, guint shown, const char *what)
+static void print_rest(const struct columns *columns, const GPtrArray *items, guint shown, const char *one,
+                       const char *several)
 {
     if (shown < items->len) {
         columns_print_across(columns, TONE_PLAIN, 2, "... and %u more %s; --all shows them",
-                             items->len - shown, what);
+                             items->len - shown, items->len - shown == 1 ? one : several);
     }
 }
 
@@ -117,7 +118,7 @@ static void print_uncounted(const struct columns *columns, const struct diff *di
     for (guint i = 0; i < shown; i++) {
         print_addition(columns, diff, diff->additions->pdata[i]);
     }
-    print_rest(columns, diff->additions, shown, "libraries");
+    print_rest(columns, diff->additions, shown, "library", "libraries");
     if (diff->reordered_calls) {
         columns_print_across(columns, TONE_PLAIN, 2,
                              "%" PRId64 " call%s came in another order of completion, or on another thread",
@@ -136,7 +137,7 @@ static void print_caveats(const struct columns *columns, const struct diff *diff
         g_autofree char *suffix = diff_ranks_suffix(diff, &caveat->ranks);
         columns_print_across(columns, TONE_PLAIN, 2, "%s%s", caveat->message, suffix);
     }
-    print_rest(columns, diff->caveats, shown, "limits");
+    print_rest(columns, diff->caveats, shown, "limit", "limits");
 }
 
 char *diff_describe_verdict(const struct diff *diff)
@@ -173,7 +174,7 @@ void diff_print_differences(const struct columns *columns, const struct diff *di
     for (guint i = 0; i < told; i++) {
         print_story(columns, diff, diff->stories->pdata[i]);
     }
-    print_rest(columns, diff->stories, told, "groups of ranks");
+    print_rest(columns, diff->stories, told, "group of ranks", "groups of ranks");
     fputc('\n', columns->out);
     print_uncounted(columns, diff);
     print_caveats(columns, diff);

@@ -62,11 +62,6 @@ static json_t *convert_notes(const GArray *notes)
     return list;
 }
 
-static json_t *convert_text(const void *text)
-{
-    return text_or_null(text);
-}
-
 void hang_print_json(FILE *out, const struct hang *hang, const struct trace *trace)
 {
     const struct party *any = hang->parties->len ? hang->parties->pdata[0] : NULL;
@@ -77,5 +72,5 @@ void hang_print_json(FILE *out, const struct hang *hang, const struct trace *tra
                          hang->proved, "running", hang->running, "stall_s",
                          any ? seconds(any->stall_ns) : json_null(), "groups",
                          list_of(hang->groups, convert_group), "notes", convert_notes(hang->notes), "advice",
-                         text_or_null(hang->advice), "missing", list_of(trace->missing, convert_text)));
+                         text_or_null(hang->advice), "missing", list_of_texts(trace->missing)));
 }

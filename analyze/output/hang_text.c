@@ -166,8 +166,8 @@ void hang_print_text(FILE *out, const struct hang *hang, bool everything)
                     everything || (i < GROUPS_IN_FULL && hang->verdict != HANG_NONE), everything);
     }
     if (count < hang->groups->len) {
-        print_line(out, "  and %u more groups of ranks; 'p2ptrace hang --all' prints them",
-                   hang->groups->len - count);
+        print_line(out, "  and %u more group%s of ranks; 'p2ptrace hang --all' prints them",
+                   hang->groups->len - count, plural(hang->groups->len - count));
     }
     for (guint i = 0; i < hang->notes->len; i++) {
         fputs(i == 0 ? "\n" : "", out);

@@ -23,6 +23,16 @@ json_t *list_of(const GPtrArray *items, json_t *(*convert)(const void *item))
     return list;
 }
 
+static json_t *convert_text(const void *text)
+{
+    return text_or_null(text);
+}
+
+json_t *list_of_texts(const GPtrArray *texts)
+{
+    return list_of(texts, convert_text);
+}
+
 json_t *list_of_ranks(const struct ranks *ranks)
 {
     json_t *list = json_array();

@@ -10,6 +10,7 @@
 
 json_t *text_or_null(const char *text);
 json_t *list_of(const GPtrArray *items, json_t *(*convert)(const void *item));
+json_t *list_of_texts(const GPtrArray *texts);
 json_t *list_of_ranks(const struct ranks *ranks);
 
 /* Each adds its keys to the object, and returns that. */

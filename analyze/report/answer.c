@@ -1,9 +1,9 @@
 #include "analyze/report/answer.h"
 
 #include "analyze/base/text.h"
+#include "analyze/output/check_text.h"
 #include "analyze/output/diff_text.h"
 #include "analyze/output/hang_report.h"
-#include "analyze/output/report_text.h"
 #include "analyze/symbols/frame_text.h"
 
 /* In rising order of gravity. */

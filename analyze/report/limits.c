@@ -1,5 +1,5 @@
 /* The section on what the trace lacks. */
-#include "analyze/output/report_text.h"
+#include "analyze/output/check_text.h"
 #include "analyze/report/sections.h"
 #include "analyze/rules/suppressions.h"
 
@@ -57,7 +57,7 @@ guint count_limits(const struct dossier *dossier)
     return report->omissions->len + report->stops->len + report->unused_suppressions->len;
 }
 
-void print_coverage(struct page *page, const struct dossier *dossier)
+void print_limits(struct page *page, const struct dossier *dossier)
 {
     const struct report *report = dossier->report;
     print_list(&page->html, report, "Not checked in full", report->omissions, print_omission);

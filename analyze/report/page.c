@@ -59,7 +59,7 @@ static const struct section sections[] = {
     {"hang", "Hang", print_hang, dossier_leads_with_hang, 1200},
     {"findings", "Findings", print_findings, has_findings, 2000},
     {"hang", "Hang", print_hang, hang_follows, 1200},
-    {"limits", "Limits", print_coverage, has_limits, 300},
+    {"limits", "Limits", print_limits, has_limits, 300},
     {"ranks", "Ranks and GPUs", print_placement, has_calls, 1000},
     {"peers", "Peers and PCI", print_peers, has_peers, 600},
     {"traffic", "Traffic", print_traffic, has_calls, 200},

@@ -10,7 +10,7 @@ enum {
     DEEPEST_PATH = 16,
 };
 
-static const struct node_gpu *gpu_at(const struct node *node, guint index)
+static const struct node_gpu *gpu_at(const struct host_node *node, guint index)
 {
     return node->gpus.all->pdata[index];
 }
@@ -28,7 +28,7 @@ static void print_pair(struct html *html, const struct gpu_pair *pair)
     html_print(html, "</td>");
 }
 
-static void print_matrix(struct html *html, const struct node *node)
+static void print_matrix(struct html *html, const struct host_node *node)
 {
     guint columns = MIN(node->gpus.all->len, GPUS_SHOWN);
     html_print(html, "<figure><div class=\"scroll\" tabindex=\"0\"><table "
@@ -92,7 +92,7 @@ static void change_branch(struct html *html, const struct slot *last, const stru
     }
 }
 
-static void print_tree(struct html *html, const struct dossier *dossier, const struct node *node)
+static void print_tree(struct html *html, const struct dossier *dossier, const struct host_node *node)
 {
     g_autoptr(GArray) leaves = g_array_new(FALSE, FALSE, sizeof(struct leaf));
     for (guint i = 0; i < node->gpus.all->len; i++) {
@@ -119,8 +119,8 @@ static void print_tree(struct html *html, const struct dossier *dossier, const s
 
 static int compare_activity(const void *left, const void *right)
 {
-    int64_t a = summary_peer_activity(*(struct node *const *)left);
-    int64_t b = summary_peer_activity(*(struct node *const *)right);
+    int64_t a = summary_peer_activity(*(struct host_node *const *)left);
+    int64_t b = summary_peer_activity(*(struct host_node *const *)right);
     return (a < b) - (a > b);
 }
 
@@ -128,7 +128,7 @@ static GPtrArray *nodes_with_gpus(const struct summary *summary)
 {
     GPtrArray *nodes = g_ptr_array_new();
     for (guint i = 0; i < summary->nodes.all->len; i++) {
-        if (((const struct node *)summary->nodes.all->pdata[i])->gpus.all->len > 0) {
+        if (((const struct host_node *)summary->nodes.all->pdata[i])->gpus.all->len > 0) {
             g_ptr_array_add(nodes, summary->nodes.all->pdata[i]);
         }
     }
@@ -141,7 +141,7 @@ static void print_job(struct html *html, const struct dossier *dossier, const st
     g_ptr_array_sort(nodes, compare_activity);
     guint shown = 0;
     for (; html_fits(html, shown, nodes->len, NODES_SHOWN); shown++) {
-        const struct node *node = nodes->pdata[shown];
+        const struct host_node *node = nodes->pdata[shown];
         guint count = node->gpus.all->len;
         if (shown == 1) {
             html_print(html, "<details><summary>%u more node%s</summary>\n", nodes->len - 1,

@@ -41,11 +41,6 @@ static void put_in_box(const struct drafting *drafting, int index, struct node *
     g_hash_table_insert(drafting->box_of_node, node, GINT_TO_POINTER(index + 1));
 }
 
-static bool is_not_host(const struct node *node, const void *data __attribute__((unused)))
-{
-    return !node->is_host;
-}
-
 static bool waits_for_itself(const struct group *group)
 {
     for (guint i = 0; group->nodes->len > 1 && i < group->nodes->len; i++) {
@@ -63,7 +58,7 @@ static struct node *next_member(const struct drafting *drafting, const struct gr
     g_autoptr(GHashTable) awaited = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) reached =
         last < 0 ? g_ptr_array_new()
-                 : graph_walk(drafting->graph, drafting->nodes->pdata[last], is_not_host, NULL);
+                 : graph_walk(drafting->graph, drafting->nodes->pdata[last], node_is_not_host, NULL);
     for (guint i = 0; i < reached->len; i++) {
         const struct node *node = reached->pdata[i];
         g_hash_table_add(awaited, node->is_host ? node->party : NULL);
@@ -171,7 +166,7 @@ static void link_box(struct drafting *drafting, int from)
     for (guint i = 0; i < nodes->len; i++) {
         on_cycle |= ((const struct node *)nodes->pdata[i])->on_cycle;
     }
-    g_autoptr(GPtrArray) reached = graph_walk(drafting->graph, nodes, is_not_host, NULL);
+    g_autoptr(GPtrArray) reached = graph_walk(drafting->graph, nodes, node_is_not_host, NULL);
     for (guint i = 0; i < reached->len; i++) {
         const struct node *node = reached->pdata[i];
         if (node->is_host) {

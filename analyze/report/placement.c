@@ -16,7 +16,7 @@ static void print_gpu(struct html *html, const struct node_gpu *gpu, guint index
                gpu->processes ? "used" : "idle", who, index, ordinals, gpu->gpu.pci, gpu->gpu.uuid);
 }
 
-static void print_node(struct html *html, const struct node *node)
+static void print_node(struct html *html, const struct host_node *node)
 {
     const GPtrArray *gpus = node->gpus.all;
     guint shown = 0;

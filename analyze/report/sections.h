@@ -17,7 +17,7 @@ struct page {
 /* Each fills a section, below its heading. */
 void print_findings(struct page *page, const struct dossier *dossier);
 void print_hang(struct page *page, const struct dossier *dossier);
-void print_coverage(struct page *page, const struct dossier *dossier);
+void print_limits(struct page *page, const struct dossier *dossier);
 void print_placement(struct page *page, const struct dossier *dossier);
 void print_peers(struct page *page, const struct dossier *dossier);
 void print_traffic(struct page *page, const struct dossier *dossier);

@@ -21,10 +21,10 @@ static void report(const struct inquiry *inquiry, const struct group *group)
     const struct activity *activity = group->first;
     const struct ending *ending = &activity->party->ending;
     struct finding *finding = inquiry_flag(inquiry, &activity->call, SEVERITY_ERROR, NULL);
+    ranks_add_all(&inquiry_flagged(inquiry, &activity->call)->entry.ranks, &group->ranks);
     if (!finding) {
         return;
     }
-    ranks_add_all(&finding->entry.ranks, &group->ranks);
     finding->explains_end = true;
     g_autofree char *how = ending_describe(activity->party);
     finding_say(finding, "the process %s, inside %s%s%s", how, activity->call.name,

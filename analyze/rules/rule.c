@@ -14,13 +14,23 @@ bool inquiry_same_cause(const struct inquiry *inquiry, const struct call *left, 
     return quote_cause(inquiry->model, left).cause == quote_cause(inquiry->model, right).cause;
 }
 
+static struct finding *finding_of(const struct inquiry *inquiry, const struct quote *call,
+                                  const char *variant)
+{
+    return report_finding(inquiry->report, inquiry->rule->name, call->trail,
+                          g_strdup_printf("%s %s %s %s", inquiry->rule->name, variant,
+                                          call->cause ? call->cause : "", inquiry->job ? inquiry->job : ""));
+}
+
+struct finding *inquiry_flagged(const struct inquiry *inquiry, const struct quote *call)
+{
+    return finding_of(inquiry, call, "");
+}
+
 static struct finding *claim(const struct inquiry *inquiry, const struct quote *call, const char *variant,
                              const char *subject)
 {
-    struct finding *finding =
-        report_finding(inquiry->report, inquiry->rule->name, call->trail,
-                       g_strdup_printf("%s %s %s %s", inquiry->rule->name, variant,
-                                       call->cause ? call->cause : "", inquiry->job ? inquiry->job : ""));
+    struct finding *finding = finding_of(inquiry, call, variant);
     ranks_add(&finding->entry.ranks, call->rank);
     spread_add(&finding->spread, &call->place, call->rank);
     finding_add_subject(finding, subject);

@@ -79,6 +79,9 @@ struct finding *inquiry_flag(const struct inquiry *inquiry, const struct quote *
 struct finding *inquiry_flag_with(const struct inquiry *inquiry, const struct quote *lead,
                                   const struct quote *call, enum severity severity, const char *subject);
 
+/* The finding that a call, or a lead, has been flagged for, whether or not that needed words. */
+struct finding *inquiry_flagged(const struct inquiry *inquiry, const struct quote *call);
+
 /* In conclude: whether a finding so far says why the job hung or died. */
 bool inquiry_end_is_explained(const struct inquiry *inquiry);
 

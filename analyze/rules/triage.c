@@ -136,6 +136,19 @@ int triage_device_count(const struct model *model)
     return model->devices.counted.site ? model->devices.count : (int)g_hash_table_size(model->reader->gpus);
 }
 
+bool triage_find_bad_ordinal(const struct call *call, int count, int *ordinal)
+{
+    static const char *const parameters[] = {"device",  "dev",       "ordinal",  "peerDevice",
+                                             "peerDev", "srcDevice", "dstDevice"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++) {
+        *ordinal = call_int(call, parameters[i], 0);
+        if (*ordinal < 0 || *ordinal >= count) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool triage_cite_device_count(const struct inquiry *inquiry, struct finding *finding,
                               const struct failure *failure)
 {
@@ -144,6 +157,10 @@ bool triage_cite_device_count(const struct inquiry *inquiry, struct finding *fin
     }
     const struct devices *devices = &inquiry->model->devices;
     int count = triage_device_count(inquiry->model);
+    int ordinal = 0;
+    if (count > 0 && !triage_find_bad_ordinal(&failure->call, count, &ordinal)) {
+        return false;
+    }
     if (count > 0) {
         bool program_asked = devices->counted.site && devices->counted.depth == 0;
         finding_cite(inquiry, finding, program_asked ? &devices->counted : NULL,

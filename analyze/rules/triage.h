@@ -34,6 +34,9 @@ void triage_cite_failure(const struct inquiry *inquiry, struct finding *finding,
 /* How many devices the process sees; 0 if none, or if that is unknown. */
 int triage_device_count(const struct model *model);
 
+/* Whether the call names a device that is not among so many, and which. */
+bool triage_find_bad_ordinal(const struct call *call, int count, int *ordinal);
+
 /* Quotes the number of devices if the failure is an invalid ordinal. Returns whether it is. */
 bool triage_cite_device_count(const struct inquiry *inquiry, struct finding *finding,
                               const struct failure *failure);

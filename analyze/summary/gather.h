@@ -8,7 +8,7 @@
 struct gathering {
     const struct model *model;
     struct summary *summary; /* this and the node are null until then */
-    struct node *node;
+    struct host_node *node;
     struct rows crossings; /* between its devices */
     struct rows traffic;
     GHashTable *sites_seen;  /* site -> whether any of its calls was at depth 0 */
@@ -17,7 +17,7 @@ struct gathering {
     GHashTable *positions;   /* thread -> its position, unless it is the main one */
 };
 
-struct node *nodes_claim(struct summary *summary, const char *host);
+struct host_node *nodes_claim(struct summary *summary, const char *host);
 void nodes_free(void *node);
 void nodes_observe(struct gathering *gathering, const struct call *call);
 void nodes_add_copy(struct gathering *gathering, int from, int to, int64_t bytes);

@@ -51,10 +51,15 @@ static void print_row(FILE *out, const GPtrArray *row, const int *widths, guint 
     print_line(out, "  %s", g_strchomp(line->str));
 }
 
-void grid_print(FILE *out, GPtrArray *grid, const char *alignment, guint most_rows)
+guint grid_rows_shown(guint rows, guint most_rows)
 {
     /* Saying that one row is left out takes as much room as the row. */
-    guint shown = grid->len - 2 == most_rows ? grid->len - 1 : MIN(grid->len - 1, most_rows);
+    return rows - 1 == most_rows ? rows : MIN(rows, most_rows);
+}
+
+void grid_print(FILE *out, GPtrArray *grid, const char *alignment, guint most_rows)
+{
+    guint shown = grid_rows_shown(grid->len - 1, most_rows);
     guint columns = ((const GPtrArray *)grid->pdata[0])->len;
     int *widths = g_new0(int, columns);
     for (guint row = 0; row <= shown; row++) {

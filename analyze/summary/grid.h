@@ -19,4 +19,7 @@ void grid_take(GPtrArray *grid, char *text);
  */
 void grid_print(FILE *out, GPtrArray *grid, const char *alignment, guint most_rows);
 
+/* How many of so many rows grid_print shows. */
+guint grid_rows_shown(guint rows, guint most_rows);
+
 #endif

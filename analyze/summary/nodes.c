@@ -16,11 +16,11 @@ static void free_gpu(void *data)
     g_free(gpu);
 }
 
-struct node *nodes_claim(struct summary *summary, const char *host)
+struct host_node *nodes_claim(struct summary *summary, const char *host)
 {
-    struct node *node = rows_claim(&summary->nodes, sizeof *node, "%s", host);
+    struct host_node *node = rows_claim(&summary->nodes, sizeof *node, "%s", host);
     if (!node->host) {
-        *node = (struct node){
+        *node = (struct host_node){
             .host = host, .gpus = rows_new(free_gpu), .pairs = g_ptr_array_new_with_free_func(g_free)};
     }
     return node;
@@ -28,7 +28,7 @@ struct node *nodes_claim(struct summary *summary, const char *host)
 
 void nodes_free(void *node)
 {
-    struct node *self = node;
+    struct host_node *self = node;
     ranks_clear(&self->without_gpu);
     g_ptr_array_unref(self->pairs);
     rows_clear(&self->gpus);

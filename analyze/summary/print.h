@@ -40,7 +40,7 @@ const char *summary_name_access(const struct gpu_pair *pair);
     "on: enabled; can, no: the query's answer; failed: an enable failed; ?: never asked"
 
 /* The bytes copied between its GPUs; -1 if nothing was asked, enabled or copied. */
-int64_t summary_peer_activity(const struct node *node);
+int64_t summary_peer_activity(const struct host_node *node);
 
 guint summary_limit(const struct summary_printer *printer, guint screenful);
 

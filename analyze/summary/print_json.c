@@ -41,7 +41,7 @@ static json_t *pair_json(const void *item)
 
 static json_t *node_json(const void *item)
 {
-    const struct node *node = item;
+    const struct host_node *node = item;
     return json_pack("{so so so}", "host", text_or_null(node->host), "gpus",
                      list_of(node->gpus.all, node_gpu_json), "peers", list_of(node->pairs, pair_json));
 }

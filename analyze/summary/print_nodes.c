@@ -19,7 +19,7 @@ static struct census take_census(const struct summary *summary)
 {
     struct census census = {.fewest = INT64_MAX};
     for (guint i = 0; i < summary->nodes.all->len; i++) {
-        const GPtrArray *gpus = ((const struct node *)summary->nodes.all->pdata[i])->gpus.all;
+        const GPtrArray *gpus = ((const struct host_node *)summary->nodes.all->pdata[i])->gpus.all;
         for (guint j = 0; j < gpus->len; j++) {
             int64_t users = ((const struct node_gpu *)gpus->pdata[j])->processes;
             census.seen++;
@@ -31,7 +31,7 @@ static struct census take_census(const struct summary *summary)
     return census;
 }
 
-static void add_gpu(GPtrArray *grid, const struct node *node, guint index)
+static void add_gpu(GPtrArray *grid, const struct host_node *node, guint index)
 {
     const struct node_gpu *gpu = node->gpus.all->pdata[index];
     grid_add_row(grid);
@@ -61,7 +61,7 @@ void summary_print_gpus(const struct summary_printer *printer, const struct summ
     g_autofree char *use = summary_describe_gpu_use(summary);
     GPtrArray *grid = grid_new((const char *const[]){"RANKS", "NODE", "GPU", "DEVICE", "PCI", "UUID", NULL});
     for (guint i = 0; i < summary->nodes.all->len; i++) {
-        const struct node *node = summary->nodes.all->pdata[i];
+        const struct host_node *node = summary->nodes.all->pdata[i];
         for (guint index = 0; index < node->gpus.all->len; index++) {
             add_gpu(grid, node, index);
         }
@@ -123,11 +123,11 @@ static const char *usual_link(const GPtrArray *pairs)
     return usual;
 }
 
-static void print_matrix(const struct summary_printer *printer, const struct node *node)
+static void print_matrix(const struct summary_printer *printer, const struct host_node *node)
 {
     const GPtrArray *gpus = node->gpus.all;
     const char *link = usual_link(node->pairs);
-    guint columns = MIN(gpus->len, summary_limit(printer, GPUS_LISTED));
+    guint columns = grid_rows_shown(gpus->len, summary_limit(printer, GPUS_LISTED));
     GPtrArray *grid = grid_new((const char *const[]){"FROM\\TO", NULL});
     for (guint to = 0; to < columns; to++) {
         grid_add(grid, "G%u", to);
@@ -147,7 +147,7 @@ static void print_matrix(const struct summary_printer *printer, const struct nod
     grid_print(printer->out, grid, "", columns);
 }
 
-int64_t summary_peer_activity(const struct node *node)
+int64_t summary_peer_activity(const struct host_node *node)
 {
     bool active = false;
     int64_t bytes = 0;
@@ -161,11 +161,11 @@ int64_t summary_peer_activity(const struct node *node)
 
 void summary_print_peers(const struct summary_printer *printer, const struct summary *summary)
 {
-    const struct node *busiest = NULL;
+    const struct host_node *busiest = NULL;
     bool has_pairs = false;
     int active = 0;
     for (guint i = 0; i < summary->nodes.all->len; i++) {
-        const struct node *node = summary->nodes.all->pdata[i];
+        const struct host_node *node = summary->nodes.all->pdata[i];
         has_pairs |= node->pairs->len > 0;
         active += summary_peer_activity(node) >= 0;
         busiest =

@@ -200,7 +200,7 @@ static void sort(struct summary *summary)
     g_ptr_array_sort(summary->sites.all, compare_sites);
     g_ptr_array_sort(summary->threads, compare_threads);
     for (guint i = 0; i < summary->nodes.all->len; i++) {
-        const struct node *node = summary->nodes.all->pdata[i];
+        const struct host_node *node = summary->nodes.all->pdata[i];
         g_ptr_array_sort(node->gpus.all, compare_gpus);
         g_ptr_array_sort(node->pairs, compare_pairs);
     }

@@ -27,7 +27,7 @@ struct gpu_pair {
     bool link_from_nvml;
 };
 
-struct node {
+struct host_node {
     const char *host;
     struct rows gpus; /* of struct node_gpu, by PCI id */
     GPtrArray *pairs; /* of struct gpu_pair */

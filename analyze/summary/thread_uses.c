@@ -82,7 +82,7 @@ void thread_uses_end_process(const struct gathering *gathering)
     const struct model *model = gathering->model;
     for (guint i = 0; i < model->threads.all->len; i++) {
         int64_t thread = ((const struct thread *)model->threads.all->pdata[i])->id;
-        struct selection selection = devices_selection(&model->devices, thread);
+        struct device_selection selection = devices_selection(&model->devices, thread);
         if (selection.device >= 0 && selection.call.site &&
             model_origin(model, &selection.call) != ORIGIN_LIBRARY) {
             claim_use(gathering, thread, selection.device);

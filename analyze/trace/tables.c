@@ -252,7 +252,7 @@ void tables_take(struct reader *reader, enum row_table table, const union table_
     /* clang-format on */
 }
 
-static const char *selection_of(enum row_table table)
+static const char *where_clause_of(enum row_table table)
 {
     return table == TABLE_BUFFER                             ? "WHERE process = ?1 ORDER BY payload, position"
            : table == TABLE_PAYLOAD || table == TABLE_SAMPLE ? "WHERE process = ?1 ORDER BY id"
@@ -272,7 +272,7 @@ sqlite3_stmt *tables_select(struct reader *reader, enum row_table table, const c
 bool tables_load(struct reader *reader)
 {
     for (enum row_table table = TABLE_PROPERTY; table <= TABLE_SAMPLE && !reader->error; table++) {
-        g_autoptr(sqlite3_stmt) query = tables_select(reader, table, selection_of(table));
+        g_autoptr(sqlite3_stmt) query = tables_select(reader, table, where_clause_of(table));
         for (union table_cells row; query && cells_next(query, &row, &reader->error);) {
             tables_take(reader, table, &row);
         }

@@ -5,7 +5,7 @@
 #if defined(__x86_64__)
 #include "interpose/arch/x86_64.h"
 #else
-#error "p2ptrace supports only x86-64; see docs/architecture.md for what a port needs"
+#error "p2ptrace supports only x86-64; a port must supply what the x86_64 files of this folder do"
 #endif
 
 #endif

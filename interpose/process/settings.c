@@ -155,7 +155,7 @@ struct settings settings_read(bool complain)
         .spool = variable("P2PTRACE_SPOOL"),
         .max_bytes = DEFAULT_MAX_BYTES,
         .stall_seconds = DEFAULT_STALL_SECONDS,
-        .quiet = quiet != NULL && !is_word(quiet, "0"),
+        .quiet = quiet != NULL && !is_word(quiet, "0") && !is_word(quiet, "off"),
     };
     for (size_t i = 0; i < ARRAY_LENGTH(checked); i++) {
         const char *text = variable(checked[i].name);

@@ -148,7 +148,7 @@ void drafts_save(struct drafts *drafts, const struct call *call, struct way_in w
 {
     const struct signature *signature = call->signature;
     const struct entry_frame *frame = (const struct entry_frame *)call->arguments;
-    if (call->filled > DRAFT_MOST_WORDS) {
+    if (call->filled > SAVED_DRAFT_WORDS) {
         return;
     }
     struct saved_draft *saved = slot_for(drafts, call);

@@ -13,7 +13,7 @@ enum {
     DRAFT_SLOTS = 255,
     DRAFT_INDEX_BITS = 11,
     DRAFT_MOST_BUFFERS = 3,
-    DRAFT_MOST_WORDS = 41
+    SAVED_DRAFT_WORDS = 41
 };
 
 struct saved_buffer {
@@ -26,7 +26,7 @@ struct saved_draft {
     bool is_progress;
     uint64_t kinds_era; /* in which its buffers' kinds hold */
     struct saved_buffer buffers[DRAFT_MOST_BUFFERS];
-    uint64_t record[DRAFT_MOST_WORDS];
+    uint64_t record[SAVED_DRAFT_WORDS];
     uint64_t stack[KEY_STACK_WORDS];
 };
 

@@ -1,6 +1,6 @@
 /* Decides when the node's topology goes on record. */
-#ifndef P2PTRACE_MACHINE_TOPOLOGY_H
-#define P2PTRACE_MACHINE_TOPOLOGY_H
+#ifndef P2PTRACE_RECORDER_TOPOLOGY_H
+#define P2PTRACE_RECORDER_TOPOLOGY_H
 
 #include "interpose/recorder/call.h"
 

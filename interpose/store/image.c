@@ -198,7 +198,7 @@ bool image_copy(const char *path, int target)
     static union {
         struct journal_block block;
         struct journal_header header;
-    } memory; /* a handler's stack has no room, and a process makes one copy at a time */
+    } memory; /* off the stack; a process makes one copy at a time */
     struct image image = {0};
     int file = open_journal(path, &image, &(struct store_error){0});
     if (file < 0) {

@@ -18,7 +18,8 @@ struct store_error {
     char text[256];
 };
 
-/* Each function below starts with this; calling it early spares them the loader and the program's malloc. */
+/* Whatever makes rows or tables starts with this. An early call spares it the loader and the program's
+ * malloc. */
 bool sqlite_load(struct store_error *error);
 
 /* Gives an empty database the tables, the views and the format version. */
@@ -37,8 +38,8 @@ bool store_read_journal(const char *journal_path, enum store_extent extent, row_
                         struct store_error *error);
 
 /*
- * Fills that schema with them. The transaction is left open, so that
- * a rollback empties the tables for another journal.
+ * Puts those rows into a database from store_create_schema. The transaction is left open, so that a
+ * rollback empties the tables for another journal.
  */
 bool store_load_journal(const char *journal_path, sqlite3 *db, enum store_extent extent,
                         struct store_error *error);

@@ -1,6 +1,7 @@
 /*
  * Stands in for the default action of the signals that mean a crash, so that the crash goes on record. The
- * program's handlers are left to the kernel, and its questions are answered as if we were not there.
+ * program's handlers are left to the kernel, but we go before one for SIGBUS or one that runs only once. Its
+ * questions are answered as if we were not there.
  */
 #ifndef P2PTRACE_SIGNALS_H
 #define P2PTRACE_SIGNALS_H

@@ -28,6 +28,7 @@ two_ranks() {
     assert_refused "not '0'" check --launch 0
     assert_refused "unexpected argument 'b'" check a b
     assert_refused "needs -o" merge
+    assert_refused "not '-'" merge -o -
     assert_refused "needs a command" run
     assert_refused "no rule 'frob'" explain frob
 }

@@ -58,7 +58,8 @@ refute_contains() {
 
 # are_stopped PID...: a signal takes effect only once its receiver has had a turn.
 are_stopped() {
-    ! ps -L -o state= -p "$*" | grep -qv T
+    local states
+    states=$(ps -L -o state= -p "$*") && ! grep -qv T <<<"$states"
 }
 
 # on_mpi openmpi|mpich RANKS COMMAND...: a real launch, on shared memory and loopback alone.
@@ -80,6 +81,7 @@ on_mpi() {
             return "$code"
         }
         ;;
+    *) no_answer "no such MPI: $mpi" ;;
     esac
 }
 

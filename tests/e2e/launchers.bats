@@ -48,7 +48,7 @@ assert_open_mpi_forwards() {
 }
 
 @test "a launcher behind env and timeout, and env before the program" {
-    run p2ptrace run env A=1 LD_PRELOAD=libm.so.6 timeout 100 "${OPEN_MPI[@]}" -n 2 "${RANK[@]}"
+    run p2ptrace run env -u B -C . A=1 LD_PRELOAD=libm.so.6 timeout 100 "${OPEN_MPI[@]}" -n 2 "${RANK[@]}"
     assert_reached yes libm.so.6
     run p2ptrace run "${HYDRA[@]}" -n 2 env LD_PRELOAD=libm.so.6 "${RANK[@]}" LD_PRELOAD=text
     assert_reached yes libm.so.6

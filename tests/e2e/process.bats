@@ -15,6 +15,8 @@ launch_facts() {
 @test "one line says where the trace is, unless asked to be quiet" {
     P2PTRACE_DIR="a b/c" P2PTRACE_LAUNCH=first run -0 traced "$PROGRAM" forks
     assert_equal "$output" "p2ptrace: recording to $PWD/a b/c/first"
+    P2PTRACE_QUIET=off run -0 traced "$PROGRAM" many 1
+    assert_contains "$output" "recording to"
     P2PTRACE_QUIET=1 run -0 traced "$PROGRAM" many 1
     assert_equal "$output" ""
 }
@@ -22,7 +24,7 @@ launch_facts() {
 @test "a bad value gets one line, and the program runs and is recorded" {
     local setting
     for setting in MAX_SIZE=lots MAX_SIZE=10K MAX_SIZE=-1G STALL=soon STALL=-1 CUPTI=maybe CUPTI=/no/libcupti.so \
-        LAUNCH=../up SPOOL=/dev/null/none; do
+        DEVICE_QUERIES=maybe LAUNCH=../up SPOOL=/dev/null/none; do
         rm -rf p2ptrace-out
         run -7 traced env P2PTRACE_QUIET=1 "P2PTRACE_$setting" "$PROGRAM" exits
         assert_equal "${#lines[@]}" 1

@@ -308,6 +308,12 @@ with_own_gpus() {
     assert_only error ipc-failed ipc.c SEND "a mapped range" cuMemMap
 }
 
+@test "ipc: suppressing a later rank's call leaves the finding its words" {
+    launch 2 exchange_pools
+    echo function=reply >known.txt
+    assert_contains "$(report '"\(.suppressed) \(.findings[] | "\(.count) \(.message)")"' --suppressions known.txt)" "1 1 CUDA IPC"
+}
+
 @test "ipc: ranks in different namespaces" {
     local apart=(unshare --map-current-user --ipc --pid --fork --mount-proc)
     local rank=("$BUILD/tests/gpu-mpi/shared-openmpi" share_plain)

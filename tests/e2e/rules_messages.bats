@@ -168,6 +168,22 @@ message-mismatch:$(line_of "$SOURCES/nccl_ranks.c" RECEIVE) [1]"
     assert_says "default error handler ends the job at a truncated message"
 }
 
+@test "a truncation explains the death even after a harmless mismatch at its line" {
+    run ! launch openmpi 2 truncate_after_wrong_type
+    assert_found message-mismatch messages.c error:FATAL_SECOND:1
+    run ! launch openmpi 2 collective_truncated_after_wrong_type
+    assert_found collective-mismatch collectives.c error:FATAL_SECOND:0,1
+}
+
+@test "ranks that die at one line are all named, however they came there" {
+    # Each shell outlasts every rank, so that the launcher ends none of them.
+    # shellcheck disable=SC2016 # for the inner shell
+    run traced on_mpi mpich 3 sh -c '"$@"; : >"gone.$PMI_RANK"
+        until [ -e gone.0 ] && [ -e gone.1 ] && [ -e gone.2 ]; do sleep 0.02; done' \
+        sh "$BUILD/tests/messages-mpich" fault_by_two_ways
+    assert_found died-inside-call collectives.c error:FAULT:0,1,2
+}
+
 @test "short, untyped, cancelled and out-of-turn messages are left alone" {
     for mpi in openmpi mpich; do
         launch "$mpi" 2 messages_agree

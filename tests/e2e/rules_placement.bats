@@ -125,6 +125,7 @@ workplaces() {
     assert_findings note device-ordinal-out-of-range
     P2PSIM_FAIL=cuDevicePrimaryCtxRetain:101 alone only_look_around
     assert_findings error failed-call
+    refute_contains "$output" "choose an ordinal"
 }
 
 @test "stray context: names the call that made it, on every route" {

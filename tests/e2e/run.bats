@@ -29,6 +29,14 @@ setup() {
     assert_equal "$(p2ptrace run ./plain 2>/dev/null; echo $?)" 126
 }
 
+@test "a timeout gives the library a stall in seconds, no longer than itself" {
+    local pair
+    for pair in 500ms=0.5 20=20 60=30 0=10 soon=10; do
+        P2PTRACE_STALL=${pair%=*} run -0 --separate-stderr p2ptrace run --timeout 30 printenv P2PTRACE_STALL
+        assert_equal "$(printf %g "$output")" "${pair#*=}"
+    done
+}
+
 @test "run keeps LD_PRELOAD but for another copy of the library, and sets an absolute folder and a fresh launch" {
     cp "$BUILD/libp2ptrace.so" .
     LD_PRELOAD="$PWD/libp2ptrace.so libm.so.6" P2PTRACE_LAUNCH=stale P2PTRACE_DIR=here run p2ptrace run env

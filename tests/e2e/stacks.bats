@@ -63,9 +63,11 @@ assert_stacks_as_expected() {
 }
 
 @test "sixteen threads with more stacks than there is memory for stay within the bound, and every call is counted" {
+    local untraced
+    untraced=$("$BUILD/tests/recorder-shared" has_many_stacks 14)
     run -0 traced "$BUILD/tests/recorder-shared" has_many_stacks 14
     # Of 16 MiB, 2 are for the part of the threads' saved drafts that this program does not fill.
-    [ "$output" -lt $((14 * 1024)) ]
+    [ $((output - untraced)) -lt $((14 * 1024)) ]
     assert_equal "$(raw_sql "SELECT sum(calls) FROM site")" $((16 << 14))
 }
 

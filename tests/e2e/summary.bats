@@ -101,6 +101,11 @@ screen() {
     assert_contains "$(screen)" "rank 0: $dropped calls were dropped"
 }
 
+@test "a peer matrix with one GPU more than is listed has that one's column as well as its row" {
+    P2PSIM_DEVICES=9 traced "$BUILD/tests/messages-shared" copy_around
+    assert_contains "$(screen)" "G6 G7 G8"
+}
+
 @test "many ranks and nodes fit one screen, and --all leaves out nothing" {
     export P2PSIM_DEVICES=8 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=32
     for rank in {0..31}; do

@@ -1,6 +1,6 @@
 /* Findings that were made apart, as on several threads, add up to what one report would have held. */
 #include "analyze/model/trail.h"
-#include "analyze/output/report_text.h"
+#include "analyze/output/check_text.h"
 #include "analyze/rules/rule.h"
 #include "analyze/rules/suppressions.h"
 

@@ -173,11 +173,13 @@ struct finding *flag_once(const struct inquiry *inquiry, struct finding **only, 
     const char *own_cause = quote.cause;
     quote.cause = NULL;
     struct finding *finding = inquiry_flag(inquiry, &quote, severity, NULL);
-    if (finding) {
-        finding->cause = own_cause;
-        *only = finding;
+    inquiry_flagged(inquiry, &quote)->entry.count += count - 1;
+    /* A suppressed call must not take the place of one that is shown. */
+    if (!finding || (finding->suppressions && *only && !(*only)->suppressions)) {
+        return NULL;
     }
-    (*only)->entry.count += count - 1;
+    finding->cause = own_cause;
+    *only = finding;
     return finding;
 }
 

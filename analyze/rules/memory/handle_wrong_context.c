@@ -17,7 +17,7 @@ struct clash {
     struct handle handle;
     struct handle needed; /* whose context it should have had */
     struct call ended;    /* or else, the call that ended its context */
-    struct selection selection;
+    struct device_selection selection;
 };
 
 /* Launches are recorded with the function's name, not its handle: these are its latest two contexts. */

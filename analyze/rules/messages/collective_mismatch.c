@@ -159,10 +159,10 @@ static void report_mismatch(const struct inquiry *inquiry, const struct series *
     struct finding *finding = flag_ranks(inquiry, odd->turn->call, &ranks, camps);
     ranks_clear(&ranks);
     claim_failures(inquiry, series);
+    inquiry_flagged(inquiry, odd->turn->call)->explains_end |= stopped_the_job(series, aspect);
     if (!finding) {
         return;
     }
-    finding->explains_end = stopped_the_job(series, aspect);
     camps_cite(finding, series, camps, series->first_mismatch);
     if (aspect) {
         explain_difference(finding, series, odd, camps->pdata[0], aspect);

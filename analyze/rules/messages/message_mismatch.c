@@ -26,8 +26,9 @@ static bool disagree(const struct transfer *send, const struct transfer *receive
 
 static int64_t count_unreceived(const struct route *route)
 {
-    const struct party *receiver = route->receiver;
-    if (!receiver || !receiver->finalize || party_wildcard_for(receiver, route) || route->sends.count < 0 ||
+    const struct receiver *receiver = route->receiver;
+    if (!receiver || !receiver->finalize || receiver_wildcard_for(receiver, route) ||
+        route->sends.count < 0 ||
         (receiver->counted && !g_hash_table_contains(receiver->counted, (void *)route->channel.comm))) {
         return 0;
     }
@@ -78,6 +79,7 @@ static void report_pair(const struct inquiry *inquiry, const struct route *route
                         const struct transfer *receive, int64_t unreceived)
 {
     struct finding *finding = inquiry_flag(inquiry, receive->call, SEVERITY_ERROR, NULL);
+    inquiry_flagged(inquiry, receive->call)->explains_end |= stopped_the_job(route, send, receive);
     if (receive->truncated && is_too_long(send, receive)) {
         inquiry_overrule(inquiry, receive->ending);
     }
@@ -85,7 +87,6 @@ static void report_pair(const struct inquiry *inquiry, const struct route *route
         return;
     }
     explain_pair(finding, route, send, receive);
-    finding->explains_end = stopped_the_job(route, send, receive);
     if (unreceived) {
         finding_quote(
             finding, NULL,
@@ -99,6 +100,7 @@ static void report_unreceived(const struct inquiry *inquiry, const struct route 
                               const struct transfer *send)
 {
     struct finding *finding = inquiry_flag(inquiry, send->call, SEVERITY_ERROR, NULL);
+    inquiry_flagged(inquiry, send->call)->explains_end |= send->stuck;
     if (!finding) {
         return;
     }
@@ -109,7 +111,6 @@ static void report_unreceived(const struct inquiry *inquiry, const struct route 
                   send->number);
     finding_quote(finding, route->receiver->finalize, "rank %d finalized after receiving %" PRId64 " of them",
                   route->channel.peer, route->received);
-    finding->explains_end = send->stuck;
     finding_advise(
         finding,
         "compare the destination, tag and communicator with the receiver's, and the two loops' counts");
@@ -150,7 +151,8 @@ static void pair_stuck_wildcards(const struct routes *routes)
     for (int pass = 0; pass < 2; pass++) {
         for (guint i = 0; i < routes->all->len; i++) {
             const struct route *route = routes->all->pdata[i];
-            struct transfer *wildcard = route->receiver ? party_wildcard_for(route->receiver, route) : NULL;
+            struct transfer *wildcard =
+                route->receiver ? receiver_wildcard_for(route->receiver, route) : NULL;
             if (!wildcard || !wildcard->stuck || wildcard->partner || !route->sends.transfers) {
                 continue;
             }

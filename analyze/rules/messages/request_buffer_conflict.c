@@ -247,9 +247,7 @@ static void check(const struct inquiry *inquiry)
         if (finding) {
             explain(inquiry, finding, conflict);
         }
-        for (int64_t counted = 1; counted < conflict->count; counted++) {
-            inquiry_flag(inquiry, &call, judge(&conflict->call), NULL);
-        }
+        inquiry_flagged(inquiry, &call)->entry.count += conflict->count - 1;
     }
 }
 

@@ -27,10 +27,10 @@ static void free_route(void *data)
 
 static void free_party(void *data)
 {
-    struct party *party = data;
-    g_ptr_array_unref(party->wildcards);
-    g_clear_pointer(&party->counted, g_hash_table_unref);
-    g_free(party);
+    struct receiver *receiver = data;
+    g_ptr_array_unref(receiver->wildcards);
+    g_clear_pointer(&receiver->counted, g_hash_table_unref);
+    g_free(receiver);
 }
 
 void routes_init(void *routes)
@@ -99,10 +99,10 @@ static void join_route(struct routes *routes, const struct model *model, struct 
                                            comms_allow_threads(&model->comms));
 }
 
-struct transfer *party_wildcard_for(const struct party *party, const struct route *route)
+struct transfer *receiver_wildcard_for(const struct receiver *receiver, const struct route *route)
 {
-    for (guint i = 0; i < party->wildcards->len; i++) {
-        struct transfer *wildcard = party->wildcards->pdata[i];
+    for (guint i = 0; i < receiver->wildcards->len; i++) {
+        struct transfer *wildcard = receiver->wildcards->pdata[i];
         const struct channel *asked = &wildcard->channel;
         if (i == WILDCARDS_COMPARED || (asked->comm == route->channel.comm &&
                                         (asked->peer == CHANNEL_ANY || asked->peer == route->sender) &&
@@ -114,10 +114,10 @@ struct transfer *party_wildcard_for(const struct party *party, const struct rout
 }
 
 /* Messages do not overtake, so where the recorded numbers are in doubt the order of posting decides. */
-static void settle_number(struct route *route, const struct party *party, struct transfer *transfer)
+static void settle_number(struct route *route, const struct receiver *receiver, struct transfer *transfer)
 {
     struct route_end *end = end_of(route, transfer);
-    bool may_have_lost_turn = !transfer_sends(transfer) && party_wildcard_for(party, route);
+    bool may_have_lost_turn = !transfer_sends(transfer) && receiver_wildcard_for(receiver, route);
     if (transfer->cancelling || may_have_lost_turn ||
         (end->disputed && (transfer->after_gap || transfer->spans_gap))) {
         end->count = -1;
@@ -130,7 +130,7 @@ static void settle_number(struct route *route, const struct party *party, struct
 }
 
 static void sort_into_routes(struct routes *routes, guint first, const struct model *model,
-                             struct party *party)
+                             struct receiver *receiver)
 {
     const GPtrArray *all = routes->transfers;
     for (guint i = first; i < all->len; i++) {
@@ -141,9 +141,9 @@ static void sort_into_routes(struct routes *routes, guint first, const struct mo
     for (guint i = first; i < all->len; i++) {
         struct transfer *transfer = all->pdata[i];
         if (!channel_is_open(&transfer->channel)) {
-            settle_number(claim_route(routes, model->process->rank, &transfer->channel), party, transfer);
+            settle_number(claim_route(routes, model->process->rank, &transfer->channel), receiver, transfer);
         } else if (!transfer->cancelled) {
-            g_ptr_array_add(party->wildcards, transfer);
+            g_ptr_array_add(receiver->wildcards, transfer);
         }
     }
 }
@@ -164,7 +164,7 @@ static GHashTable *live_communicators(const struct model *model)
 }
 
 static void count_receives(struct routes *routes, struct postings *postings, const struct model *model,
-                           struct party *party)
+                           struct receiver *receiver)
 {
     GHashTableIter states;
     g_hash_table_iter_init(&states, model->channels.states);
@@ -175,10 +175,10 @@ static void count_receives(struct routes *routes, struct postings *postings, con
         }
     }
     if (postings->incomplete || process_may_lack_calls(model->process, 0, INT64_MAX)) {
-        party->counted = live_communicators(model);
+        receiver->counted = live_communicators(model);
     }
     if (model->comms.finalize.finished) {
-        party->finalize = citations_add(&postings->citations, model, &model->comms.finalize);
+        receiver->finalize = citations_add(&postings->citations, model, &model->comms.finalize);
     }
 }
 
@@ -212,18 +212,18 @@ void routes_add_process(struct routes *routes, struct postings *postings, const 
 {
     guint first = routes->transfers->len;
     take_transfers(routes, postings);
-    struct party *party = g_new0(struct party, 1);
-    party->wildcards = g_ptr_array_new();
+    struct receiver *receiver = g_new0(struct receiver, 1);
+    receiver->wildcards = g_ptr_array_new();
     bool counted = is_counted(model);
     if (counted) {
-        sort_into_routes(routes, first, model, party);
+        sort_into_routes(routes, first, model, receiver);
     }
     if (counted && !is_full(routes) && model->comms.init.site) {
-        count_receives(routes, postings, model, party);
-        party->shares_rank = table_get(routes->parties, model->process->rank) != NULL;
-        table_set(routes->parties, model->process->rank, party);
+        count_receives(routes, postings, model, receiver);
+        receiver->shares_rank = table_get(routes->parties, model->process->rank) != NULL;
+        table_set(routes->parties, model->process->rank, receiver);
     } else {
-        free_party(party);
+        free_party(receiver);
     }
     citations_hand_over(&postings->citations, routes->quotes);
 }
@@ -252,7 +252,7 @@ void routes_match(struct routes *routes)
             !route->receives.unordered) {
             match_route(route);
         }
-        const struct party *receiver = table_get(routes->parties, route->channel.peer);
+        const struct receiver *receiver = table_get(routes->parties, route->channel.peer);
         if (route->channel.kind == CHANNEL_SEND && receiver && !receiver->shares_rank) {
             route->receiver = receiver;
         }

@@ -6,7 +6,7 @@
 #include "analyze/rules/rule.h"
 
 /* An MPI process, as a receiver. */
-struct party {
+struct receiver {
     const struct quote *finalize; /* if that returned */
     GPtrArray *wildcards;         /* of struct transfer: the receives whose messages are unknown */
     GHashTable *counted;          /* the set of communicators with complete totals; null if all have them */
@@ -27,7 +27,7 @@ struct route {
     struct route_end sends;
     struct route_end receives;
     int64_t received; /* dropped calls included */
-    const struct party *receiver;
+    const struct receiver *receiver;
 };
 
 struct routes {
@@ -50,7 +50,10 @@ void routes_report_shortfall(const struct routes *routes, const struct inquiry *
 /* After the last process: gives transfers their partners, and routes their receivers. */
 void routes_match(struct routes *routes);
 
-/* The first receive with an unknown message that could have taken one of this route. Null for none. */
-struct transfer *party_wildcard_for(const struct party *party, const struct route *route);
+/*
+ * The first receive with an unknown message that could have taken one of this route. Null for none. Only so
+ * many are compared, and the next is taken to match.
+ */
+struct transfer *receiver_wildcard_for(const struct receiver *receiver, const struct route *route);
 
 #endif

@@ -41,7 +41,7 @@ static char *find_reason(const struct model *model, const struct failure *failur
 static void explain(const struct inquiry *inquiry, struct finding *finding, const struct failure *failure)
 {
     const struct peer_enable *enable = failure->enable;
-    const struct selection *selection = &enable->selection;
+    const struct device_selection *selection = &enable->selection;
     bool switched = differs_from_selected(inquiry->model, failure);
     peer_enable_cite_query(inquiry, finding, enable->intended.query.site ? &enable->intended : &enable->link);
     if (selection_is_certain(inquiry->model, failure)) {

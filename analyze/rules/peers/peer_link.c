@@ -8,9 +8,7 @@ struct finding *peer_link_note(const struct inquiry *inquiry, const struct quote
 {
     g_autofree char *pair = g_strdup_printf("device %d to device %d", device, peer);
     struct finding *finding = inquiry_flag(inquiry, call, SEVERITY_NOTE, pair);
-    for (int64_t i = 1; i < calls; i++) {
-        inquiry_flag(inquiry, call, SEVERITY_NOTE, NULL);
-    }
+    inquiry_flagged(inquiry, call)->entry.count += MAX(calls - 1, 0);
     return finding;
 }
 

@@ -11,7 +11,7 @@ struct finding *peer_link_note(const struct inquiry *inquiry, const struct quote
 /* Adds the way between them, NVML's word on it, and each one's place on the PCI bus. */
 void peer_link_cite_topology(const struct inquiry *inquiry, struct finding *finding, int device, int peer);
 
-/* A failed enable between them, in either direction, among the calls fed so far. Null if there is none. */
+/* A failed enable between them, in either direction. Null if there is none. */
 const struct failure *peer_link_failed_enable(const struct model *model, int device, int peer);
 
 #endif

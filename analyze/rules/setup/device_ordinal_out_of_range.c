@@ -2,19 +2,6 @@
 #include "analyze/model/cuda_errors.h"
 #include "analyze/rules/setup/circumstances.h"
 
-static bool find_bad_ordinal(const struct call *call, int count, int *ordinal)
-{
-    static const char *const parameters[] = {"device",  "dev",       "ordinal",  "peerDevice",
-                                             "peerDev", "srcDevice", "dstDevice"};
-    for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++) {
-        *ordinal = call_int(call, parameters[i], 0);
-        if (*ordinal < 0 || *ordinal >= count) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Some programs count the devices by asking about one after another. */
 static bool ends_a_count(const struct model *model, const struct failure *failure, int ordinal, int count)
 {
@@ -62,7 +49,7 @@ static void check(const struct inquiry *inquiry)
     for (struct failure *failure; count > 0 && (failure = triage_next(model, &index));) {
         int ordinal = 0;
         if (!call_returned_cuda_error(&failure->call, CUDA_INVALID_DEVICE) ||
-            !find_bad_ordinal(&failure->call, count, &ordinal)) {
+            !triage_find_bad_ordinal(&failure->call, count, &ordinal)) {
             continue;
         }
         enum severity severity =

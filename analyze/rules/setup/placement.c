@@ -61,7 +61,7 @@ static bool was_misdirected(const struct model *model)
 static int find_home(const struct model *model, struct call *evidence, bool *chose)
 {
     const struct device_use *busiest = usage_busiest(&model->usage);
-    struct selection selection = devices_selection(&model->devices, model->process->pid);
+    struct device_selection selection = devices_selection(&model->devices, model->process->pid);
     bool selected = selection.call.site && model_origin(model, &selection.call) != ORIGIN_LIBRARY;
     if (!busiest) {
         *evidence = selection.call;

@@ -22,7 +22,7 @@ static bool is_main_threads_choice(const struct model *model, const struct devic
                                    const struct device_use *busiest)
 {
     int64_t main_thread = model->process->pid;
-    struct selection selection = devices_selection(&model->devices, main_thread);
+    struct device_selection selection = devices_selection(&model->devices, main_thread);
     return selection.device == use->device &&
            (selection.switched.site || (busiest->device == 0 && busiest->first_work.thread != main_thread));
 }

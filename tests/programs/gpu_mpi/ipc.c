@@ -63,6 +63,26 @@ SCENARIO(share_mapped)
     return transfer(mapped_memory);
 }
 
+static void reply(const char *data)
+{
+    MPI_Send(data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+}
+
+SCENARIO(exchange_pools)
+{
+    int rank = start_mpi();
+    cudaSetDevice(rank);
+    staging.ipc = IPC_TRIED;
+    if (rank == 0) {
+        MPI_Send(pool_memory(), BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD); /* FIRST_OFFER */
+    }
+    MPI_Recv(device_memory(), BYTES, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (rank == 1) {
+        reply(pool_memory());
+    }
+    return MPI_Finalize();
+}
+
 SCENARIO(stall_on_pool)
 {
     int rank = start_mpi();

@@ -1,6 +1,8 @@
 /* Collectives that disagree, and some that only seem to. For three ranks. */
 #include "world.h"
 
+#include <sys/mman.h>
+
 SCENARIO(collectives_differ)
 {
     start();
@@ -65,6 +67,38 @@ SCENARIO(collective_truncated)
     MPI_Barrier(WORLD);
     MPI_Bcast(out, rank == 1 ? 1 : 8, MPI_INT, 0, WORLD); /* FATAL_SIZE */
     return await_abort();
+}
+
+SCENARIO(collective_truncated_after_wrong_type)
+{
+    start();
+    MPI_Comm comms[] = {duplicate(), duplicate()};
+    MPI_Comm_set_errhandler(comms[1], MPI_ERRORS_ARE_FATAL);
+    for (int i = 0; i < 2; i++) {
+        MPI_Datatype type = rank == 1 && i == 0 ? MPI_FLOAT : MPI_INT;
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Ibcast(out, rank == 1 && i == 1 ? 1 : 8, type, 0, comms[i], &request); /* FATAL_SECOND */
+        MPI_Wait(&request, IGNORE);
+    }
+    return await_abort();
+}
+
+static __attribute__((noinline)) int sum_of_forbidden(void)
+{
+    void *forbidden = mmap(NULL, sizeof(int), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    MPI_Allreduce(forbidden, in, 1, MPI_INT, MPI_SUM, MPI_COMM_SELF); /* FAULT */
+    return in[0];
+}
+
+/* Ranks 1 and 2 have one stack, and rank 0 has another. */
+SCENARIO(fault_by_two_ways)
+{
+    start();
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        return sum_of_forbidden() + 1;
+    }
+    return sum_of_forbidden() * 3;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the prototype */

@@ -68,6 +68,21 @@ SCENARIO(truncate_wildcard)
     return truncate_from(MPI_ANY_SOURCE);
 }
 
+SCENARIO(truncate_after_wrong_type)
+{
+    start();
+    for (int tag = 0; tag < 2; tag++) {
+        if (rank == 0) {
+            MPI_Send(out, tag == 0 ? 2 : 8, MPI_INT, 1, tag, WORLD);
+        } else {
+            MPI_Request request = MPI_REQUEST_NULL;
+            MPI_Irecv(in, 2, tag == 0 ? MPI_FLOAT : MPI_INT, 0, tag, WORLD, &request); /* FATAL_SECOND */
+            MPI_Wait(&request, IGNORE);
+        }
+    }
+    return await_abort();
+}
+
 static void pass(int count, MPI_Datatype type, int capacity, MPI_Datatype expected)
 {
     if (rank == 0) {

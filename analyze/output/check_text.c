@@ -1,4 +1,4 @@
-#include "analyze/output/report_text.h"
+#include "analyze/output/check_text.h"
 
 #include "analyze/base/text.h"
 #include "analyze/rules/rule.h"

@@ -1,5 +1,5 @@
-#ifndef P2PTRACE_ANALYZE_REPORT_JSON_H
-#define P2PTRACE_ANALYZE_REPORT_JSON_H
+#ifndef P2PTRACE_ANALYZE_CHECK_JSON_H
+#define P2PTRACE_ANALYZE_CHECK_JSON_H
 
 #include "analyze/rules/report.h"
 

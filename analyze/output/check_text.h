@@ -1,5 +1,5 @@
-#ifndef P2PTRACE_ANALYZE_REPORT_TEXT_H
-#define P2PTRACE_ANALYZE_REPORT_TEXT_H
+#ifndef P2PTRACE_ANALYZE_CHECK_TEXT_H
+#define P2PTRACE_ANALYZE_CHECK_TEXT_H
 
 #include "analyze/rules/report.h"
 

@@ -1,12 +1,7 @@
-#include "analyze/output/report_json.h"
+#include "analyze/output/check_json.h"
 
 #include "analyze/output/json.h"
 #include "analyze/rules/suppressions.h"
-
-static json_t *convert_text(const void *text)
-{
-    return text_or_null(text);
-}
 
 static json_t *with_ranks(json_t *object, const struct entry *entry)
 {
@@ -34,7 +29,7 @@ static json_t *convert_finding(const void *item)
     json_object_update_new(object, json_pack("{sI si so so so}", "count", (json_int_t)entry->count,
                                              "evidence_rank", finding->evidence_rank, "evidence",
                                              list_of(finding->evidence, convert_evidence), "likewise",
-                                             list_of(finding->others, convert_text), "advice",
+                                             list_of_texts(finding->others), "advice",
                                              text_or_null(finding->advice)));
     return object;
 }
