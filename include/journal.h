@@ -194,6 +194,10 @@ struct journal_lifetime {
     uint64_t until; /* JOURNAL_FOREVER while the effect lasts */
 };
 
+enum {
+    JOURNAL_LIFETIME_WORDS = sizeof(struct journal_lifetime) / JOURNAL_WORD_BYTES
+};
+
 /* Facts: what calls refer to, and what is known of the process. They are never dropped. */
 
 enum journal_fact_type {

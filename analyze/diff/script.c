@@ -182,9 +182,8 @@ static void read_ending(struct script *script, struct reader *reader)
     }
     if (crash) {
         const char *name = sigabbrev_np(crash->signal);
-        g_autofree char *position = frame_position(&reader_sample_stack(reader, crash)->place.frame);
-        g_autofree char *text =
-            g_strdup_printf("crashed with SIG%s at %s", name ? name : "?", path_tail(position));
+        g_autofree char *position = frame_short_position(&reader_sample_stack(reader, crash)->place.frame);
+        g_autofree char *text = g_strdup_printf("crashed with SIG%s at %s", name ? name : "?", position);
         script->crash = g_intern_string(text);
     }
 }

@@ -10,8 +10,7 @@ enum {
 
 char *call_position(struct reader *reader, const struct call *call)
 {
-    g_autofree char *position = frame_position(&reader_stack(reader, call->site)->place.frame);
-    return g_strdup(path_tail(position));
+    return frame_short_position(&reader_stack(reader, call->site)->place.frame);
 }
 
 static void add(GArray *state, enum field_kind kind, const char *name, const char *shown, const char *key)

@@ -1,6 +1,6 @@
 #include "analyze/export/nccl_receives.h"
 
-#include "analyze/rules/messages/transfers.h"
+#include "analyze/rules/messages/postings.h"
 
 /* All are looked at after every call, so older ones are given up. */
 enum {

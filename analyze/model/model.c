@@ -122,3 +122,8 @@ enum origin model_origin(const struct model *model, const struct call *call)
 {
     return origins_of_site(&model->origins, call->site);
 }
+
+const struct call *model_outermost(const struct model *model, const struct call *call)
+{
+    return &((const struct thread *)table_get(model->threads.by_id, call->thread))->outermost;
+}

@@ -45,6 +45,9 @@ const struct site *model_parent(const struct model *model, const struct call *ca
 /* Whether it is a CUDA or NCCL call that is not merely how another such call does its job. */
 bool model_is_gpu_request(const struct model *model, const struct call *call);
 
+/* Of the thread whose call an observer was given. Its site is null if that was dropped. */
+const struct call *model_outermost(const struct model *model, const struct call *call);
+
 /* From the last progress, on any thread, to the last sign of life. Time spent suspended does not count. */
 int64_t model_quiet_ns(const struct model *model);
 

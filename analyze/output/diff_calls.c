@@ -76,8 +76,8 @@ static GString *start_cell(const struct quotation *call, bool with_place)
 {
     GString *text = g_string_new(NULL);
     if (call && with_place) {
-        g_autofree char *position = frame_position(&call->place.frame);
-        g_string_printf(text, "%s ", path_tail(position));
+        g_autofree char *position = frame_short_position(&call->place.frame);
+        g_string_printf(text, "%s ", position);
     }
     return text;
 }

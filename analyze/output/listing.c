@@ -87,8 +87,8 @@ static void print_call(struct listing *listing, struct reader *reader, const str
     }
     const struct stack *stack = reader_stack(reader, call->site);
     if (!call->parent && stack->frames->len > 0) {
-        g_autofree char *position = frame_position(&stack->place.frame);
-        g_string_append_printf(line, " at %s", path_tail(position));
+        g_autofree char *position = frame_short_position(&stack->place.frame);
+        g_string_append_printf(line, " at %s", position);
         char *note = place_note(&stack->place);
         if (note) {
             g_hash_table_add(listing->notes, note);

@@ -97,7 +97,7 @@ static void print_call(struct html *html, const struct scene *scene, const struc
 {
     const struct call *call = &row->call;
     g_autofree char *start = g_strdup_printf("%.6f", (double)(call->start_ns - origin_ns) / SECOND_NS);
-    g_autofree char *position = frame_position(&row->frame);
+    g_autofree char *position = frame_short_position(&row->frame);
     g_autofree char *time = call->finished ? duration_describe(call->end_ns - call->start_ns) : g_strdup("");
     if (row->follows_gap) {
         html_print(html, "<tr class=\"gap\"><td colspan=\"5\">calls may have been dropped here</td></tr>\n");
@@ -118,7 +118,7 @@ static void print_call(struct html *html, const struct scene *scene, const struc
     if (row->device != NO_DEVICE) {
         html_print(html, "%d", row->device);
     }
-    html_print(html, "</td><td class=\"r\">%s</td><td>%s</td></tr>\n", time, path_tail(position));
+    html_print(html, "</td><td class=\"r\">%s</td><td>%s</td></tr>\n", time, position);
 }
 
 static void print_what_is_hidden(struct html *html, const struct scene *scene)

@@ -50,9 +50,9 @@ static GStrv label(const struct hang *hang, const struct box *box)
         const char *state = activity_state_name(activity);
         what = g_strconcat(activity->state == ACTIVITY_WAITING ? "in" : state,
                            activity_waits(activity) ? " " : NULL, activity->call.name, NULL);
-        where = frame_position(&activity_place(activity)->frame);
+        where = frame_short_position(&activity_place(activity)->frame);
         lines[1] = g_str_equal(what, "outside") ? "outside any call" : what;
-        lines[2] = path_tail(where);
+        lines[2] = where;
     } else if (box->kind == BOX_MORE_GROUPS) {
         what = g_strdup_printf("%u more groups", hang->groups->len - box->group);
         lines[1] = what;

@@ -48,8 +48,7 @@ struct summary_table summary_traffic(const struct summary *summary)
 /* A path would not fit beside the other columns. */
 static char *describe_place(const struct summary_printer *printer, const struct place *place)
 {
-    g_autofree char *position = frame_position(&place->frame);
-    return printer->everything ? frame_describe(&place->frame) : g_strdup(path_tail(position));
+    return printer->everything ? frame_describe(&place->frame) : frame_short_position(&place->frame);
 }
 
 struct summary_table summary_sites(const struct summary_printer *printer, const struct summary *summary)

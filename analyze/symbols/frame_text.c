@@ -27,6 +27,12 @@ char *frame_position(const struct frame *frame)
     return frame->offset ? g_strdup_printf("0x%" PRIx64, frame->offset) : g_strdup("an unknown place");
 }
 
+char *frame_short_position(const struct frame *frame)
+{
+    g_autofree char *position = frame_position(frame);
+    return g_strdup(path_tail(position));
+}
+
 char *place_key(const struct place *place)
 {
     const struct frame *frame = &place->frame;

@@ -7,6 +7,9 @@
 /* "src/halo.c:41", relative to the current folder if it lies below; without a line, "app+0x11f3". */
 char *frame_position(const struct frame *frame);
 
+/* The same without the folder. */
+char *frame_short_position(const struct frame *frame);
+
 /* The part of a key that tells places apart. */
 char *place_key(const struct place *place);
 

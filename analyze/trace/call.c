@@ -141,9 +141,14 @@ const struct buffer *call_buffer(const struct call *call, const char *role)
     return NULL;
 }
 
-int64_t call_result_kind(const struct call *call)
+const char *call_error_name(const struct call *call)
 {
     const char *name = call_async_error(call);
-    name = name ? name : call->payload->result_name;
+    return name ? name : call->payload->result_name;
+}
+
+int64_t call_result_kind(const struct call *call)
+{
+    const char *name = call_error_name(call);
     return name ? (int64_t)g_quark_from_string(name) << 32 : (uint32_t)call->payload->result;
 }

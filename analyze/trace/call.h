@@ -110,6 +110,9 @@ bool call_failed(const struct call *call);
 /* The error that NCCL reported through a poll, which itself succeeds. Null if there is none. */
 const char *call_async_error(const struct call *call);
 
+/* That error, or else the name of the result, if it has one. */
+const char *call_error_name(const struct call *call);
+
 /*
  * An object, or JSON's null if the recorded text is not one. It lasts until the reader's next call, as do all
  * strings that the functions below take from it: intern one to keep it.

@@ -8,16 +8,10 @@
 #include "interpose/cuda/kernel_names.h"
 #include "interpose/cuda/kernel_pointers.h"
 #include "interpose/recorder/buffer_kinds.h"
+#include "interpose/recorder/cuda_vendor.h"
 #include "interpose/recorder/gpu.h"
 #include "interpose/recorder/topology.h"
 #include "interpose/recorder/visible_devices.h"
-
-/* The vendor's values, which both APIs share. */
-enum {
-    CUDA_SUCCESS = 0,
-    CUDA_ERROR_NO_DEVICE = 100,
-    CUDA_ERROR_NOT_READY = 600
-};
 
 #define NONE NULL
 #define PTDS "_ptds"

@@ -5,13 +5,9 @@
  */
 #include "interpose/cuda/hooks.h"
 #include "interpose/recorder/call.h"
+#include "interpose/recorder/cuda_vendor.h"
 
 /* The vendor's values; both APIs number the operand types alike. */
-enum {
-    MEMORY_TYPE_HOST = 1,
-    MEMORY_TYPE_DEVICE = 2,
-    MEMORY_TYPE_UNIFIED = 4
-};
 enum {
     OPERAND_TYPE_POINTER = 1
 };

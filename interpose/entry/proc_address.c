@@ -5,14 +5,13 @@
 #include "interpose/entry/apis.h"
 #include "interpose/entry/pool.h"
 #include "interpose/journal/facts.h"
+#include "interpose/recorder/cuda_vendor.h"
 #include "interpose/recorder/recording.h"
 
 #include <stdio.h>
 
 /* The vendor's values. */
 enum {
-    CUDA_SUCCESS = 0,
-    CUDA_ERROR_NOT_FOUND = 500,
     PER_THREAD_DEFAULT_STREAM = 2,
     SECOND_FORM_SINCE = 12000
 };

@@ -8,7 +8,6 @@
 #include <time.h>
 
 enum {
-    NS_PER_SECOND = 1000000000,
     READING_ATTEMPTS = 3
 };
 

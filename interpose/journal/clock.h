@@ -5,6 +5,10 @@
 
 #include "interpose/arch/arch.h"
 
+enum {
+    NS_PER_SECOND = 1000000000
+};
+
 /* Ticks from this one on need clock_slow_now; without the counter it is 0. */
 extern uint64_t clock_next_calibration;
 

@@ -124,7 +124,7 @@ static bool is_mpi(const struct call *call)
 static bool is_from_callback(uint32_t code, enum caller_kind kind, const struct call *enclosing)
 {
     return (code & CODE_PROFILING) == 0 &&
-           (kind == CALLER_PROGRAM || (kind == CALLER_CALLBACK && !plan_is(enclosing, CLASS_FILE)));
+           (kind == CALLER_PROGRAM || (kind == CALLER_CALLBACK && !call_has_class(enclosing, CLASS_FILE)));
 }
 
 __attribute__((noinline)) static uint32_t judge(const struct arrival *arrival, struct entry_frame *frame,

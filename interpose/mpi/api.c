@@ -94,7 +94,7 @@ static enum outcome judge(const struct call *call, int result)
     if (result != 0) {
         return OUTCOME_FAILURE;
     }
-    if (!plan_is(call, CLASS_POLL)) {
+    if (!call_has_class(call, CLASS_POLL)) {
         return OUTCOME_SUCCESS;
     }
     const int *found = found_by(call);

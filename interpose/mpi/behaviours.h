@@ -20,10 +20,6 @@ struct behaviour {
 #define FACTS(id) VALUE(id, INT64, DETAIL, .is_array = 1)
 /* clang-format on */
 
-enum {
-    LIFETIME_WORDS = sizeof(struct journal_lifetime) / JOURNAL_WORD_BYTES
-};
-
 /* world.c */
 extern const struct behaviour start_world, end_world, abort_world, start_session, end_session;
 

@@ -133,7 +133,7 @@ static bool was_cancelled(const struct request *request, const void *status)
 
 static void settle(struct call *call, const struct request *request, size_t position, const void *status)
 {
-    bool completes = plan_is(call, CLASS_COMPLETE);
+    bool completes = call_has_class(call, CLASS_COMPLETE);
     if (was_cancelled(request, status)) {
         note(call, CANCELLED, position);
         if (completes) {
@@ -173,12 +173,13 @@ static void finish(struct call *call, struct request_list list, size_t position,
     uint64_t handle = handle_on_entry(call, list, position);
     struct request *request = requests_find(call, position, handle);
     /* A null or inactive request tests as done for ever. */
-    if (plan_is(call, CLASS_COMPLETE) && (request != NULL ? request->is_active : !journal_is_text(handle))) {
+    if (call_has_class(call, CLASS_COMPLETE) &&
+        (request != NULL ? request->is_active : !journal_is_text(handle))) {
         pulse_note_progress();
     }
     if (request != NULL && request->is_active) {
         settle(call, request, position, status);
-        if (plan_is(call, CLASS_COMPLETE)) {
+        if (call_has_class(call, CLASS_COMPLETE)) {
             requests_complete(request, call->record->end);
         }
     }
@@ -237,7 +238,7 @@ static void conclude_failure(struct call *call)
 {
     const struct request_list list = requests_of(call);
     enum error_class error = call->record->result_class;
-    if (!plan_is(call, CLASS_COMPLETE)) {
+    if (!call_has_class(call, CLASS_COMPLETE)) {
         return;
     }
     if (error == ERROR_MPI_ERR_IN_STATUS && plan_has(call, ROLE_INDICES)) {

@@ -50,7 +50,7 @@ static void find_ignored(struct transfer *transfer)
     if (plan_has(call, ROLE_ROOT)) {
         apply_root(transfer);
     }
-    if (plan_is(call, CLASS_COLLECTIVE)) {
+    if (call_has_class(call, CLASS_COLLECTIVE)) {
         apply_in_place(transfer);
         if (transfer->in_place == 0 && transfer->comm != NULL && transfer->comm->rank == 0) {
             transfer->ignored |= significant[ON_LATER_RANKS];
@@ -119,14 +119,14 @@ void decode_arguments(struct call *call)
 void decode_sequence(struct call *call)
 {
     const struct comm *comm = comms_on_entry(call);
-    if (comm != NULL && plan_is(call, CLASS_COLLECTIVE)) {
+    if (comm != NULL && call_has_class(call, CLASS_COLLECTIVE)) {
         plan_set(call, ROLE_SEQUENCE, counter_next_in_turn(comm->collectives));
     }
 }
 
 void decode_take_back_sequence(struct call *call)
 {
-    if (!plan_is(call, CLASS_COLLECTIVE)) {
+    if (!call_has_class(call, CLASS_COLLECTIVE)) {
         return;
     }
     lock_acquire();

@@ -42,12 +42,12 @@ struct envelope messages_envelope(struct route receive, const void *status)
 
 static void number(struct call *call, enum channel_kind sends, enum channel_kind receives)
 {
-    if (plan_is(call, CLASS_SEND)) {
+    if (call_has_class(call, CLASS_SEND)) {
         struct route route = messages_send_route(call);
         plan_set(call, ROLE_SEQUENCE,
                  channels_next(comms_on_entry(call), sends, route.world_rank, route.tag));
     }
-    if (plan_is(call, CLASS_RECEIVE)) {
+    if (call_has_class(call, CLASS_RECEIVE)) {
         struct route route = messages_receive_route(call);
         plan_set(call, ROLE_RECEIVE_SEQUENCE,
                  channels_next(comms_on_entry(call), receives, route.world_rank, route.tag));
@@ -76,7 +76,7 @@ static void check_order(struct call *call, struct comm *comm, struct route recei
 /* A persistent request is numbered each time that it is started. */
 static void post(struct call *call)
 {
-    if (!plan_is(call, CLASS_PERSISTENT)) {
+    if (!call_has_class(call, CLASS_PERSISTENT)) {
         number(call, CHANNEL_SEND, CHANNEL_RECEIVE);
     }
     if (plan_has(call, ROLE_UNCERTAIN)) {
@@ -118,7 +118,7 @@ static void deliver(struct call *call)
 
 static void undo(struct call *call)
 {
-    if (plan_is(call, CLASS_PERSISTENT)) {
+    if (call_has_class(call, CLASS_PERSISTENT)) {
         return;
     }
     struct route send = messages_send_route(call);
@@ -153,7 +153,7 @@ static void find(struct call *call)
     if (plan_world_rank(call, ROLE_SOURCE) == names.of_constant[MPI_PROC_NULL]) {
         return;
     }
-    record_match(call, plan_is(call, CLASS_RECEIVE));
+    record_match(call, call_has_class(call, CLASS_RECEIVE));
     if (plan_has(call, ROLE_MADE)) {
         effects_keep(call, OBJECT_MPI_MESSAGE, plan_value(call, ROLE_MADE), 0, call->record->end);
     }

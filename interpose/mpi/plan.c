@@ -248,8 +248,8 @@ static void sort_values(struct draft *draft)
         *detail = signature_find(plan->signature, draft->parameters[*detail].name);
     }
     plan->has_one_block = has_one_block(plan);
-    plan->reserved_words = (plan->roles[ROLE_NEW_REQUEST] != NO_VALUE ? LIFETIME_WORDS : 0U) +
-                           (plan->behaviour != NULL && plan->behaviour->keeps ? LIFETIME_WORDS : 0U);
+    plan->reserved_words = (plan->roles[ROLE_NEW_REQUEST] != NO_VALUE ? JOURNAL_LIFETIME_WORDS : 0U) +
+                           (plan->behaviour != NULL && plan->behaviour->keeps ? JOURNAL_LIFETIME_WORDS : 0U);
 }
 
 static size_t fortran_stack_words(size_t parameter_count)

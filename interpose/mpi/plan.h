@@ -95,11 +95,6 @@ static inline bool plan_has(const struct call *call, enum role role)
     return plan_index(call, role) != NO_VALUE;
 }
 
-static inline bool plan_is(const struct call *call, enum call_class class)
-{
-    return (plan_of(call)->row.classes & class) != 0;
-}
-
 static inline enum value_type plan_type(const struct call *call, enum role role)
 {
     return call->signature->values[plan_index(call, role)].type;

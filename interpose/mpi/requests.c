@@ -80,8 +80,8 @@ void requests_add(struct call *call)
         request->send = messages_send_route(call);
         request->receive = messages_receive_route(call);
         request->is_message = behaviour == &pass_message;
-        request->has_envelope = plan_is(call, CLASS_RECEIVE) || behaviour == &take_probed;
-        request->is_persistent = plan_is(call, CLASS_PERSISTENT);
+        request->has_envelope = call_has_class(call, CLASS_RECEIVE) || behaviour == &take_probed;
+        request->is_persistent = call_has_class(call, CLASS_PERSISTENT);
         if (request->is_message && (request->comm = comms_on_return(call)) != NULL) {
             request->comm->holders++;
         }
@@ -187,7 +187,7 @@ static void number_starts(struct call *call)
     const struct request_list list = requests_of(call);
     size_t room = 0;
     uint64_t *numbers = call_add_array(call, plan_index(call, ROLE_SEQUENCES), list.length, &room);
-    call->reserved += list.recorded * LIFETIME_WORDS;
+    call->reserved += list.recorded * JOURNAL_LIFETIME_WORDS;
     lock_acquire();
     for (size_t i = 0; i < list.length; i++) {
         uint64_t number = number_start(requests_given(call, list, i));

@@ -29,7 +29,7 @@ static int64_t rank_count(const struct transfer *transfer, enum extent_shape sha
         return UNKNOWN;
     }
     const struct ranks *ranks = shape == EXTENT_MPI_MEMBERS ? comm->members : comms_peers(comm);
-    if (plan_is(transfer->call, CLASS_NEIGHBOR)) {
+    if (call_has_class(transfer->call, CLASS_NEIGHBOR)) {
         ranks = shape == EXTENT_MPI_SOURCES ? comm->sources : comm->destinations;
     }
     return ranks == NULL ? UNKNOWN : ranks->count;
@@ -190,7 +190,7 @@ static bool goes_nowhere(const struct call *call, enum role peer)
 static inline enum buffer_access access_of(const struct transfer *transfer, enum buffer_access declared)
 {
     const struct call *call = transfer->call;
-    if (plan_is(call, CLASS_COLLECTIVE)) {
+    if (call_has_class(call, CLASS_COLLECTIVE)) {
         if (declared == ACCESS_READ_WRITE) {
             return transfer->is_root ? ACCESS_READ : ACCESS_WRITE;
         }

@@ -26,7 +26,7 @@ struct nccl_comm {
 
 /* The room that a call must reserve for each communicator or operation that it keeps in a full journal. */
 enum {
-    NCCL_KEEP_WORDS = sizeof(struct journal_lifetime) / JOURNAL_WORD_BYTES
+    NCCL_KEEP_WORDS = JOURNAL_LIFETIME_WORDS
 };
 
 /*

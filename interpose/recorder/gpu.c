@@ -8,6 +8,7 @@
 #include "interpose/base/memory.h"
 #include "interpose/journal/facts.h"
 #include "interpose/machine/survey.h"
+#include "interpose/recorder/cuda_vendor.h"
 #include "interpose/recorder/topology.h"
 #include "interpose/recorder/visible_devices.h"
 #include "interpose/recorder/writer.h"
@@ -19,13 +20,6 @@
 
 /* The vendor's values. */
 enum {
-    CUDA_SUCCESS = 0,
-    CUDA_ERROR_INVALID_VALUE = 1,
-    CUDA_ERROR_NOT_INITIALIZED = 3,
-    CUDA_ERROR_STUB_LIBRARY = 34,
-    CUDA_ERROR_NO_DEVICE = 100,
-    CUDA_ERROR_NOT_SUPPORTED = 801,
-    MEMORY_TYPE_HOST = 1,
     POINTER_MEMORY_TYPE = 2,
     POINTER_IS_MANAGED = 8,
     POINTER_DEVICE_ORDINAL = 9,

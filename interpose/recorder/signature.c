@@ -172,7 +172,7 @@ static bool link_values(struct signature *signature)
         const struct object_effect *effect = &signature->row->effects[i];
         linked = linked && resolve_terms(signature, effect->key, signature->keys[i], OBJECT_KEY_TERMS);
         if (effect->kind != OBJECT_NONE && !effect->releases) {
-            signature->result_words += sizeof(struct journal_lifetime) / JOURNAL_WORD_BYTES;
+            signature->result_words += JOURNAL_LIFETIME_WORDS;
         }
     }
     return linked;

@@ -3,6 +3,7 @@
 #include "interpose/base/guard.h"
 #include "interpose/base/lock.h"
 #include "interpose/base/readable.h"
+#include "interpose/journal/clock.h"
 #include "interpose/journal/facts.h"
 #include "interpose/recorder/recording.h"
 
@@ -15,7 +16,6 @@
 
 enum {
     LONGEST_VALUE = 1024,
-    NANOSECONDS = 1000000000
 };
 
 static PROCESS_LOCAL struct {
@@ -76,7 +76,7 @@ static void compare(void)
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
         fact_number(SECTION_PROPERTY, "cuda.visible_devices_changed_ns",
-                    now.tv_sec * NANOSECONDS + now.tv_nsec);
+                    now.tv_sec * NS_PER_SECOND + now.tv_nsec);
         fact_property(SECTION_PROPERTY, "cuda.visible_devices_later", watch.now);
         __atomic_store_n(&watch.is_watching, false, __ATOMIC_RELEASE);
     }

@@ -4,6 +4,7 @@
 #include "interpose/base/loader.h"
 #include "interpose/base/lock.h"
 #include "interpose/base/memory.h"
+#include "interpose/journal/clock.h"
 #include "interpose/journal/facts.h"
 #include "interpose/process/identity.h"
 
@@ -19,7 +20,6 @@ enum {
     MOST_LIBRARIES = 65536, /* the loader's list may change while it is read */
     MOST_SEGMENTS = 64,
     MOST_NOTE_BYTES = 1024,
-    NS_PER_SECOND = 1000000000
 };
 
 static PROCESS_LOCAL struct {

@@ -7,7 +7,6 @@
 #include <sys/param.h>
 
 enum {
-    NS_PER_SECOND = 1000000000,
     SUSPENSION_NS = NS_PER_SECOND,
     LONGEST_STALL_SECONDS = 1000000000, /* as nanoseconds, more could overflow */
 };

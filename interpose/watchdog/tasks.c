@@ -1,6 +1,7 @@
 #include "interpose/watchdog/tasks.h"
 
 #include "interpose/base/text_file.h"
+#include "interpose/journal/clock.h"
 #include "interpose/process/secrets.h"
 
 #include <dirent.h>
@@ -16,7 +17,6 @@
 enum {
     PATH_BYTES = 64,
     STATUS_BYTES = 16384, /* the masks of processors, and the groups, can be long */
-    NS_PER_SECOND = 1000000000,
 };
 
 void tasks_each(void (*visit)(pid_t id, void *context), void *context)

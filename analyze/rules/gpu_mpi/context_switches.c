@@ -14,7 +14,7 @@ struct context_switch {
 
 static void add(GHashTable *switches, const struct model *model, const struct call *inner)
 {
-    const struct call *outer = outermost_call(model, inner);
+    const struct call *outer = model_outermost(model, inner);
     const struct site *parent = model_parent(model, inner);
     if (!outer->site || outer->site->api != API_MPI || !outer->payload->context || !parent ||
         parent->api != API_MPI) {

@@ -1,4 +1,5 @@
 #include "analyze/model/cuda_errors.h"
+#include "analyze/rules/gpu_mpi/job_finding.h"
 #include "analyze/rules/gpu_mpi/transfers.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
         transfers_feed(&state->transfers, inquiry->model, call);
     } else if (state->transfers.broken.site && call_is_cuda(call) &&
                call_has_class(call, CLASS_COPY | CLASS_IPC)) {
-        state->copes |= outermost_call(inquiry->model, call)->id == state->transfers.broken.id;
+        state->copes |= model_outermost(inquiry->model, call)->id == state->transfers.broken.id;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "analyze/base/text.h"
 #include "analyze/model/cuda_errors.h"
 #include "analyze/rules/gpu_mpi/ipc_causes.h"
+#include "analyze/rules/gpu_mpi/job_finding.h"
 #include "analyze/rules/gpu_mpi/transfers.h"
 
 struct library {
@@ -57,7 +58,7 @@ static struct library *library_behind(struct state *state, const struct model *m
         return is_nccls ? &state->nccl : module_is_mpis(module) ? &state->mpi : NULL;
     }
     const struct site *parent = model_parent(model, call);
-    enum api api = parent && outermost_call(model, call)->site ? parent->api : API_OTHER;
+    enum api api = parent && model_outermost(model, call)->site ? parent->api : API_OTHER;
     return api == API_NCCL ? &state->nccl : api == API_MPI ? &state->mpi : NULL;
 }
 

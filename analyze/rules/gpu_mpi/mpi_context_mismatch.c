@@ -3,6 +3,7 @@
 #include "analyze/model/cuda_errors.h"
 #include "analyze/model/stream_calls.h"
 #include "analyze/rules/gpu_mpi/context_switches.h"
+#include "analyze/rules/gpu_mpi/job_finding.h"
 #include "analyze/rules/gpu_mpi/transfers.h"
 
 struct state {
@@ -71,7 +72,7 @@ static bool is_astray(const struct state *state, const struct call *mpi)
 static void observe_inner(struct state *state, const struct model *model, const struct call *call)
 {
     static const char *const bound_objects[] = {"*StreamCreate*", "*EventCreate*", NULL};
-    const struct call *mpi = outermost_call(model, call);
+    const struct call *mpi = model_outermost(model, call);
     if (is_context_error(call) && is_astray(state, mpi)) {
         transfers_add_setback(&state->transfers, model, call);
     } else if (!state->settled && call_succeeded(call) && text_matches_any(call->site->name, bound_objects)) {
@@ -95,7 +96,7 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
             devices_ended_context(&model->devices, call) == state->context) {
             state->destroyed = *call;
         }
-    } else if (state->start.site && model_is_gpu_request(model, call) && outermost_call(model, call)->site) {
+    } else if (state->start.site && model_is_gpu_request(model, call) && model_outermost(model, call)->site) {
         observe_inner(state, model, call);
     }
 }

@@ -1,8 +1,6 @@
 #include "analyze/rules/gpu_mpi/transfers.h"
 
-#include "analyze/base/table.h"
 #include "analyze/base/text.h"
-#include "analyze/hang/hang.h"
 
 const struct buffer *call_device_buffer(const struct call *call)
 {
@@ -15,13 +13,7 @@ const struct buffer *call_device_buffer(const struct call *call)
     return NULL;
 }
 
-const struct call *outermost_call(const struct model *model, const struct call *call)
-{
-    return &((const struct thread *)table_get(model->threads.by_id, call->thread))->outermost;
-}
-
-/* Other errors name a bad argument, and would have come with any kind of memory. */
-static bool failed_in_transport(const struct call *call)
+bool call_failed_in_transport(const struct call *call)
 {
     static const char *const errors[] = {"MPI_ERR_BUFFER",  "MPI_ERR_OTHER",     "MPI_ERR_INTERN",
                                          "MPI_ERR_UNKNOWN", "MPI_ERR_IN_STATUS", "ncclUnhandledCudaError",
@@ -29,8 +21,7 @@ static bool failed_in_transport(const struct call *call)
     if (!call->finished || !call_failed(call)) {
         return false;
     }
-    const char *error = call_async_error(call);
-    return text_matches_any(error ? error : call->payload->result_name, errors);
+    return text_matches_any(call_error_name(call), errors);
 }
 
 /* The call that made a request on GPU memory which this call completes, or fails on. Null for none. */
@@ -95,7 +86,7 @@ void transfers_feed(struct transfers *transfers, const struct model *model, cons
     }
     if (has_moved_data(call)) {
         transfers->worked_ns = MAX(transfers->worked_ns, call->end_ns);
-    } else if ((!call->finished || failed_in_transport(call)) &&
+    } else if ((!call->finished || call_failed_in_transport(call)) &&
                (!transfers->broken.site || transfers->broken.start_ns < transfers->worked_ns)) {
         transfers->broken = *call;
         transfers->posted = *posted;
@@ -105,9 +96,9 @@ void transfers_feed(struct transfers *transfers, const struct model *model, cons
 
 void transfers_add_setback(struct transfers *transfers, const struct model *model, const struct call *inner)
 {
-    const struct call *around = inner->depth > 0 ? outermost_call(model, inner) : &(struct call){0};
+    const struct call *around = inner->depth > 0 ? model_outermost(model, inner) : &(struct call){0};
     bool has_cause = transfers->around.site && transfers->around.id != around->id &&
-                     failed_in_transport(&transfers->around);
+                     call_failed_in_transport(&transfers->around);
     transfers->recovered |= transfers->setbacks > 0 && transfers->worked_ns >= transfers->setback.start_ns;
     transfers->setbacks++;
     if (!has_cause) {
@@ -131,7 +122,7 @@ static const struct call *find_victim(const struct transfers *transfers, const s
 {
     const struct call *around = &transfers->around;
     const struct call *broken = &transfers->broken;
-    if (around->site && (!around->finished || failed_in_transport(around))) {
+    if (around->site && (!around->finished || call_failed_in_transport(around))) {
         return around;
     }
     int64_t since_ns = transfers->setback.start_ns;
@@ -164,63 +155,4 @@ struct outcome transfers_outcome(const struct transfers *transfers, const struct
     }
     /* MPI's default error handler ends the process without returning. */
     return (struct outcome){victim == &transfers->around ? SEVERITY_ERROR : SEVERITY_WARNING, victim};
-}
-
-struct finding *flag_once(const struct inquiry *inquiry, struct finding **only, const struct call *call,
-                          enum severity severity, int64_t count)
-{
-    struct quote quote = quote_cause(inquiry->model, call);
-    const char *own_cause = quote.cause;
-    quote.cause = NULL;
-    struct finding *finding = inquiry_flag(inquiry, &quote, severity, NULL);
-    inquiry_flagged(inquiry, &quote)->entry.count += count - 1;
-    /* A suppressed call must not take the place of one that is shown. */
-    if (!finding || (finding->suppressions && *only && !(*only)->suppressions)) {
-        return NULL;
-    }
-    finding->cause = own_cause;
-    *only = finding;
-    return finding;
-}
-
-void claim_consequences(const struct model *model, struct finding *finding, const struct call *victim)
-{
-    finding->explains_end |= !victim->finished;
-    for (guint i = 0; i < model->failures.all->len; i++) {
-        struct failure *failure = model->failures.all->pdata[i];
-        const struct call *call = &failure->latest;
-        bool is_transfer =
-            call->site->api == API_NCCL || call_device_buffer(call) || call_has_class(call, CLASS_COMPLETE);
-        bool follows = call->site->api == victim->site->api && call->start_ns >= victim->start_ns &&
-                       failed_in_transport(call) && (is_transfer || call->site == victim->site);
-        if (follows && !failure->finding) {
-            failure->finding = finding;
-        }
-    }
-}
-
-void claim_stall(const struct inquiry *inquiry, struct finding *finding)
-{
-    if (finding && finding->severity == SEVERITY_WARNING && inquiry->hang->verdict == HANG_ALL_ARRIVED) {
-        finding->explains_end = true;
-    }
-}
-
-static void overrule(void *cause, void *value __attribute__((unused)), void *inquiry)
-{
-    inquiry_overrule(inquiry, &(struct quote){.cause = cause});
-}
-
-void overrule_causes(const struct inquiry *inquiry, GHashTable *causes)
-{
-    g_hash_table_foreach(causes, overrule, (void *)inquiry);
-}
-
-void cite_victim(const struct inquiry *inquiry, struct finding *finding, const struct call *victim)
-{
-    const char *fate = victim->finished                                ? "the call that failed"
-                       : triage_crashed_inside(inquiry->model, victim) ? "the process crashed inside"
-                       : triage_stalled_inside(inquiry->model, victim) ? "the process stalled inside"
-                                                                       : "the process ended inside";
-    finding_cite(inquiry, finding, victim, "%s", fate);
 }

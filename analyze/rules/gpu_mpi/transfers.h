@@ -26,8 +26,8 @@ void transfers_add_setback(struct transfers *transfers, const struct model *mode
 /* The first of its buffers that is in a GPU's own memory and not empty. Null for none. */
 const struct buffer *call_device_buffer(const struct call *call);
 
-/* Of the thread whose call an observer was given. Its site is null if that was dropped. */
-const struct call *outermost_call(const struct model *model, const struct call *call);
+/* Other errors name a bad argument, and would have come with any kind of memory. */
+bool call_failed_in_transport(const struct call *call);
 
 /* Whether a call failed, or a fatal signal struck inside it. */
 bool call_broke_down(const struct model *model, const struct call *call);
@@ -42,24 +42,5 @@ struct outcome {
 };
 
 struct outcome transfers_outcome(const struct transfers *transfers, const struct model *model);
-
-/*
- * These rules each have one finding for a job, kept in *only, since the cause is not at any one line.
- * Counts so many calls towards it, and otherwise works as inquiry_flag.
- */
-struct finding *flag_once(const struct inquiry *inquiry, struct finding **only, const struct call *call,
-                          enum severity severity, int64_t count);
-
-/* Gives an error the victim's failure or end, and the failures of transfers after it. */
-void claim_consequences(const struct model *model, struct finding *finding, const struct call *victim);
-
-/* In conclude: a warning, if there is one, explains a hang in which no rank is late. */
-void claim_stall(const struct inquiry *inquiry, struct finding *finding);
-
-/* As inquiry_overrule, for a set of the causes of quotes. */
-void overrule_causes(const struct inquiry *inquiry, GHashTable *causes);
-
-/* Quotes a call that failed or never returned, and says which. */
-void cite_victim(const struct inquiry *inquiry, struct finding *finding, const struct call *victim);
 
 #endif

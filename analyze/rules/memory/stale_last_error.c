@@ -50,9 +50,8 @@ static void observe(const struct inquiry *inquiry, const struct call *call)
     bool asks = call_has_class(call, CLASS_LAST_ERROR);
     if (call->payload->failed && call->site->api == API_RUNTIME && !asks &&
         !call_returned_sticky_error(call)) {
-        const struct thread *thread = table_get(inquiry->model->threads.by_id, call->thread);
         *(struct leftover *)table_claim(leftovers, call->thread, sizeof(struct leftover)) =
-            (struct leftover){.source = *call, .outermost = thread->outermost};
+            (struct leftover){.source = *call, .outermost = *model_outermost(inquiry->model, call)};
         return;
     }
     struct leftover *leftover = call_is_cuda(call) ? table_get(leftovers, call->thread) : NULL;

@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_ANALYZE_REPLAY_PART_H
 #define P2PTRACE_ANALYZE_REPLAY_PART_H
 
-#include "analyze/rules/messages/transfers.h"
+#include "analyze/rules/messages/postings.h"
 
 enum {
     MOST_STEPS = 1 << 23 /* of a job, and so of a process */

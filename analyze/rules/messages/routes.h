@@ -2,7 +2,7 @@
 #ifndef P2PTRACE_ANALYZE_ROUTES_H
 #define P2PTRACE_ANALYZE_ROUTES_H
 
-#include "analyze/rules/messages/transfers.h"
+#include "analyze/rules/messages/postings.h"
 #include "analyze/rules/rule.h"
 
 /* An MPI process, as a receiver. */

@@ -24,8 +24,7 @@ GHashTable *nccl_duplicates_new(void)
 
 static bool is_refusal_of(const struct call *call, const struct call *creation)
 {
-    const char *error = call_async_error(call) ? call_async_error(call) : call->payload->result_name;
-    return g_strcmp0(error, "ncclInvalidUsage") == 0 && call->id >= creation->id &&
+    return g_strcmp0(call_error_name(call), "ncclInvalidUsage") == 0 && call->id >= creation->id &&
            (call_is(call, "ncclGroupEnd") || call_comm_id(call) == call_comm_id(creation));
 }
 

@@ -1,6 +1,6 @@
 /* A process's sends and receives, with what became of each. */
-#ifndef P2PTRACE_ANALYZE_TRANSFERS_H
-#define P2PTRACE_ANALYZE_TRANSFERS_H
+#ifndef P2PTRACE_ANALYZE_POSTINGS_H
+#define P2PTRACE_ANALYZE_POSTINGS_H
 
 #include "analyze/model/blocks.h"
 #include "analyze/rules/messages/citations.h"

@@ -1,4 +1,4 @@
-#include "analyze/rules/messages/transfers.h"
+#include "analyze/rules/messages/postings.h"
 
 #include "analyze/base/table.h"
 

@@ -1,0 +1,22 @@
+/* CUDA's results and memory types that the library acts on. Both APIs number the results alike. */
+#ifndef P2PTRACE_RECORDER_CUDA_VENDOR_H
+#define P2PTRACE_RECORDER_CUDA_VENDOR_H
+
+enum {
+    CUDA_SUCCESS = 0,
+    CUDA_ERROR_INVALID_VALUE = 1,
+    CUDA_ERROR_NOT_INITIALIZED = 3,
+    CUDA_ERROR_STUB_LIBRARY = 34,
+    CUDA_ERROR_NO_DEVICE = 100,
+    CUDA_ERROR_NOT_FOUND = 500,
+    CUDA_ERROR_NOT_READY = 600,
+    CUDA_ERROR_NOT_SUPPORTED = 801,
+};
+
+enum {
+    MEMORY_TYPE_HOST = 1,
+    MEMORY_TYPE_DEVICE = 2,
+    MEMORY_TYPE_UNIFIED = 4,
+};
+
+#endif
