@@ -92,7 +92,7 @@ struct pipeline *pipeline_start(const struct pipeline_work *work, guint first, g
 
 void *pipeline_take(struct pipeline *pipeline)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pipeline->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pipeline->lock);
     if (pipeline->taken == pipeline->end) {
         return NULL;
     }

@@ -4,7 +4,7 @@ static GBytes *intern(GBytes *trail)
 {
     static GMutex lock;
     static GHashTable *interned;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!interned) {
         interned = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     }

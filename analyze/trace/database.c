@@ -116,7 +116,7 @@ static GMutex spares_lock;
 
 static sqlite3 *take_spare(void)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spares_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spares_lock);
     return g_queue_pop_head(&spares);
 }
 
@@ -229,7 +229,7 @@ void database_close(sqlite3 *db)
 {
     bool is_temporary = !sqlite3_get_autocommit(db);
     if (is_temporary && sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) == SQLITE_OK) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spares_lock);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&spares_lock);
         g_queue_push_head(&spares, db);
     } else {
         sqlite3_close(db);

@@ -48,7 +48,7 @@ static void add_frame(const struct reader *reader, const struct frame_cells *row
     struct module *module = tables_module(reader, row->module);
     struct frame frame = {.offset = (uint64_t)cell_number(row->offset)};
     if (module && !reader->is_merged) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols_lock);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols_lock);
         symbols_resolve(reader->trace->symbols, module, frame.offset, frames);
         return;
     }

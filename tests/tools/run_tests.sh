@@ -19,8 +19,10 @@ run_file() {
 }
 export -f run_file
 
+# Tests send signals, which would stay ignored if this was started by nohup or in the background.
 # shellcheck disable=SC2016 # the inner shell expands it
-printf '%s\0' "$@" | xargs -0 -n 1 -P "${TEST_JOBS:-$(nproc)}" bash -c 'run_file "$1"' run_file | awk -v files=$# '
+printf '%s\0' "$@" | env --default-signal xargs -0 -n 1 -P "${TEST_JOBS:-$(nproc)}" bash -c 'run_file "$1"' run_file |
+    awk -v files=$# '
     /^== .* s\)$/ { failed_here = 0; files-- }
     /^ok .*# (skip|SKIP)/ { skipped++; print; next }
     /^ok / { passed++ }
