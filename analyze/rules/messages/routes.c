@@ -25,7 +25,7 @@ static void free_route(void *data)
     g_free(route);
 }
 
-static void free_party(void *data)
+static void free_receiver(void *data)
 {
     struct receiver *receiver = data;
     g_ptr_array_unref(receiver->wildcards);
@@ -38,7 +38,7 @@ void routes_init(void *routes)
     struct routes *self = routes;
     self->all = g_ptr_array_new_with_free_func(free_route);
     self->by_key = g_hash_table_new(hash_route, routes_equal);
-    self->parties = table_new(free_party);
+    self->receivers = table_new(free_receiver);
     self->transfers = g_ptr_array_new_with_free_func(g_free);
     self->quotes = g_ptr_array_new_with_free_func(g_free);
 }
@@ -48,7 +48,7 @@ void routes_clear(void *routes)
     struct routes *self = routes;
     g_ptr_array_unref(self->quotes);
     g_ptr_array_unref(self->transfers);
-    g_hash_table_unref(self->parties);
+    g_hash_table_unref(self->receivers);
     g_hash_table_unref(self->by_key);
     g_ptr_array_unref(self->all);
 }
@@ -220,10 +220,10 @@ void routes_add_process(struct routes *routes, struct postings *postings, const 
     }
     if (counted && !is_full(routes) && model->comms.init.site) {
         count_receives(routes, postings, model, receiver);
-        receiver->shares_rank = table_get(routes->parties, model->process->rank) != NULL;
-        table_set(routes->parties, model->process->rank, receiver);
+        receiver->shares_rank = table_get(routes->receivers, model->process->rank) != NULL;
+        table_set(routes->receivers, model->process->rank, receiver);
     } else {
-        free_party(receiver);
+        free_receiver(receiver);
     }
     citations_hand_over(&postings->citations, routes->quotes);
 }
@@ -252,7 +252,7 @@ void routes_match(struct routes *routes)
             !route->receives.unordered) {
             match_route(route);
         }
-        const struct receiver *receiver = table_get(routes->parties, route->channel.peer);
+        const struct receiver *receiver = table_get(routes->receivers, route->channel.peer);
         if (route->channel.kind == CHANNEL_SEND && receiver && !receiver->shares_rank) {
             route->receiver = receiver;
         }

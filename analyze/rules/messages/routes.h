@@ -33,7 +33,7 @@ struct route {
 struct routes {
     GPtrArray *all; /* of struct route */
     GHashTable *by_key;
-    GHashTable *parties; /* by rank */
+    GHashTable *receivers; /* by rank */
     GPtrArray *transfers;
     GPtrArray *quotes;
 };
